@@ -1,0 +1,3 @@
+from bothwrong.cli.app import main
+
+main()

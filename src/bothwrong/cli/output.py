@@ -1,0 +1,28 @@
+"""Results go to standard output, and warnings to standard error."""
+
+import shutil
+from collections.abc import Iterable
+
+import click
+
+from bothwrong.errors import Notice
+from bothwrong.verbs.result import Format, Result
+
+_NARROWEST, _WIDEST = 40, 120
+
+
+def show(result: Result, format: Format) -> None:
+    click.echo(result.render(format, terminal_width()), nl=False)
+    warn(result.warnings)
+
+
+def warn(warnings: Iterable[Notice]) -> None:
+    for warning in warnings:
+        from bothwrong.report.terminal import wrap  # Rich is slow to import
+
+        lines = wrap(f"warning [{warning.code}]: {warning.message}", terminal_width())
+        click.echo("\n".join(lines), err=True)
+
+
+def terminal_width() -> int:
+    return min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST)

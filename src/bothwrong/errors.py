@@ -1,0 +1,35 @@
+"""What bothwrong tells a user when something is off. The docs explain every code."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning that travels with a result."""
+
+    code: str
+    message: str
+
+
+class BothwrongError(Exception):
+    """A refusal that the user can act on: it says what is wrong, where, and the way out."""
+
+    exit_status = 2
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class InputError(BothwrongError):
+    """Bad or ambiguous input, configuration or usage."""
+
+
+class StoppedEarlyError(BothwrongError):
+    """The work was cut short, and the same command will go on from there."""
+
+    exit_status = 5

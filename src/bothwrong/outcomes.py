@@ -1,0 +1,122 @@
+"""The outcome table: one row per item, seat and repeat. Every part of bothwrong shares it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Required, TypedDict
+
+import polars as pl
+
+from bothwrong.errors import Notice
+
+Result = Literal["right", "wrong", "unmeasured"]
+Truth = Literal["defect", "clean"]
+
+RESULT = pl.Enum(["right", "wrong", "unmeasured"])
+TRUTH = pl.Enum(["defect", "clean"])
+
+SCHEMA: Mapping[str, pl.DataType] = {
+    "item": pl.Categorical(),
+    "seat": pl.Categorical(),
+    "repeat": pl.Categorical(),
+    "result": RESULT,
+    "reason": pl.Categorical(),
+    "pass_rate": pl.Float64(),
+    "answer": pl.String(),
+    "truth": TRUTH,
+    "class": pl.Categorical(),
+    "cluster": pl.Categorical(),
+    "cost": pl.Float64(),
+    "cost_estimated": pl.Boolean(),
+    "latency": pl.Float64(),
+    "verifiable": pl.Boolean(),
+    "item_hash": pl.Categorical(),
+    "seat_hash": pl.Categorical(),
+    "served_model": pl.Categorical(),
+    "measured_at": pl.Datetime("us", "UTC"),
+    "evidence": pl.String(),
+}
+REQUIRED = ("item", "seat", "result")
+
+Row = TypedDict(
+    "Row",
+    {
+        "item": Required[str],
+        "seat": Required[str],
+        "result": Required[Result | None],  # None only where pass_rate stands in
+        "repeat": str | None,
+        "reason": str | None,
+        "pass_rate": float | None,
+        "answer": str | None,
+        "truth": Truth | None,
+        "class": str | None,
+        "cluster": str | None,
+        "cost": float | None,
+        "cost_estimated": bool | None,  # priced from tokens, not billed
+        "latency": float | None,
+        "verifiable": bool | None,  # in use, something can tell a right answer from a wrong one
+        "item_hash": str | None,
+        "seat_hash": str | None,
+        "served_model": str | None,
+        "measured_at": datetime | None,
+        "evidence": str | None,  # the reply itself, or a pointer to it
+    },
+    total=False,
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where some of the rows came from, for the line that opens a report."""
+
+    name: str
+    format: str
+    rows: int
+    left_out: tuple[str, ...] = ()  # phrases, such as "2 files that hold no results"
+    score: str | None = None  # which of several scorers was read
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What stands behind one row."""
+
+    item_text: str | None  # the question, or a mutant's diff
+    reply: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Rows in the types of `SCHEMA`, with their origin.
+
+    Whoever makes the rows sees to it that (item, seat, repeat) is unique, and that an item has
+    one truth, class and cluster. A column that would be empty is absent, to save memory.
+    """
+
+    table: pl.DataFrame
+    sources: tuple[Source, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+
+    def has(self, column: str) -> bool:
+        return column in self.table.columns
+
+    def column(self, name: str) -> pl.Expr:
+        """The column, or nulls of its type where it is absent."""
+        return pl.col(name) if self.has(name) else pl.lit(None, SCHEMA[name]).alias(name)
+
+    @property
+    def seats(self) -> list[str]:
+        """Seat names, in order of first appearance."""
+        return self.table["seat"].unique(maintain_order=True).to_list()
+
+
+def conform(table: pl.DataFrame) -> pl.DataFrame:
+    """Put clean columns in the order and types of `SCHEMA`, without the empty optional ones."""
+    return table.select(
+        pl.col(name).cast(dtype)
+        for name, dtype in SCHEMA.items()
+        if name in REQUIRED or (name in table.columns and table[name].count())
+    )
+
+
+def table_of(rows: Iterable[Row]) -> pl.DataFrame:
+    return conform(pl.DataFrame(list(rows), schema=dict(SCHEMA)))

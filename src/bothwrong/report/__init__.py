@@ -1,0 +1,1 @@
+"""Findings in words and tables. Nothing here computes a statistic."""

@@ -1,0 +1,36 @@
+"""A report's content, apart from its medium. Blocks hold raw text; renderers make it safe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Sentences that belong together. Each starts a line, or a bullet in Markdown."""
+
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the row. A header may hold a line break, for narrow terminals."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str = ""  # "l" or "r" per column; left where not given
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """A reply, diff or command, shown with its own line breaks."""
+
+    text: str
+
+
+Block = Heading | Lines | Table | Verbatim
+Document = Sequence[Block]

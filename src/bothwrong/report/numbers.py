@@ -1,0 +1,45 @@
+"""Numbers as a reader should see them. A near miss never rounds to 0 or to 100%."""
+
+import math
+
+
+def count(value: float) -> str:
+    """A count of items, which repeats can make fractional."""
+    if abs(value - round(value)) < 1e-6:
+        return f"{round(value):,}"
+    places = 1 if 0.05 <= value % 1 < 0.95 else 2
+    return f"{value:,.{places}f}"
+
+
+def counted(value: float, noun: str, plural: str | None = None) -> str:
+    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def percent(rate: float) -> str:
+    if 0 < abs(rate) < 0.0005:
+        return "<0.1%" if rate > 0 else ">-0.1%"
+    if 0.9995 <= rate < 1:
+        return ">99.9%"
+    return f"{rate * 100 + 0.0:.1f}".removesuffix(".0") + "%"
+
+
+def coefficient(value: float) -> str:
+    """Two places, or up to four where two would show a near miss as 0 or 1."""
+    for places in (2, 3, 4):
+        if abs(round(value, places)) not in (0, 1) or abs(round(value, 9)) in (0, 1):
+            break
+    return f"{round(value, places) + 0.0:.{places}f}"
+
+
+def dollars(amount: float) -> str:
+    """Cents, or two significant digits for what is smaller than ten cents."""
+    size = abs(amount)
+    places = 2 if size >= 0.1 or size == 0 else min(1 - math.floor(math.log10(size)), 12)
+    digits = f"{size:,.{places}f}"
+    if places > 2:
+        digits = digits.removesuffix("0")
+    return ("-$" if amount < 0 else "$") + digits.removesuffix(".00")
+
+
+def seconds(duration: float) -> str:
+    return f"{duration:,.1f} s" if abs(duration) >= 1 else f"{duration:.2g} s"

@@ -1,0 +1,38 @@
+"""Keeps users' and models' text as text, wherever it is shown."""
+
+import re
+
+import polars as pl
+
+# Control characters, line separators, lone surrogates and the marks that reorder text.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+# Inline markup, then what would start a link, a mention or an emoji, then a block's first mark.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|~&$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )"
+)
+_FORMULA_START = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])"
+
+
+def for_terminal(text: str, *, keep_lines: bool = False) -> str:
+    """Spell out whatever a terminal would act on."""
+    if keep_lines:
+        lines = text.replace("\r\n", "\n").expandtabs(4).split("\n")
+        return "\n".join(for_terminal(line) for line in lines)
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def for_markdown(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", for_terminal(text))
+
+
+def for_spreadsheet(table: pl.DataFrame) -> pl.DataFrame:
+    """Put an apostrophe before each text that a spreadsheet would run as a formula."""
+    texts = pl.col(pl.String, pl.Categorical).cast(pl.String)
+    return table.with_columns(texts.str.replace(f"^({_FORMULA_START})", "'${1}"))
+
+
+def from_spreadsheet(text: pl.Expr) -> pl.Expr:
+    """Undo `for_spreadsheet`, so that an exported table reads back as it was."""
+    return text.str.replace(f"^'({_FORMULA_START})", "${1}")

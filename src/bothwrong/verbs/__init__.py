@@ -1,0 +1,1 @@
+"""The library's verbs, one per command: they join readers, analysis and reports."""
