@@ -1,0 +1,136 @@
+"""Puts the sources' rows into one table, and refuses rows that contradict each other."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from bothwrong.errors import InputError, Notice
+from bothwrong.outcomes import conform
+from bothwrong.readers import limits
+from bothwrong.readers.part import Part
+from bothwrong.readers.wording import counted, listed, quoted
+
+Where = Callable[[int], str]
+_OF_THE_ITEM = ("item_hash", "truth", "class", "cluster")
+
+
+def combine(parts: Sequence[Part]) -> tuple[pl.DataFrame, list[Notice]]:
+    starts = list(itertools.accumulate((part.table.height for part in parts), initial=0))
+    limits.check_count("The input", starts[-1], limits.ROWS, "rows")
+
+    def where(index: int) -> str:
+        at = bisect.bisect_right(starts, index) - 1
+        return parts[at].where(index - starts[at])
+
+    table = conform(pl.concat([part.table for part in parts], how="diagonal"))
+    notices: list[Notice] = []
+    for column in ("seat", "item", "class"):
+        if column in table.columns:
+            table = _one_spelling(table, column, notices)
+    if _may_repeat(table):
+        _refuse_duplicates(table, where)
+    for column in _OF_THE_ITEM:
+        if column in table.columns:
+            table = table.with_columns(_one_per_item(table, column, where))
+    return table, notices
+
+
+def _codes(column: pl.Series) -> npt.NDArray[np.uint32]:
+    """A number for each value, and 0 for none."""
+    return (column.to_physical().cast(pl.UInt32) + 1).fill_null(0).to_numpy()
+
+
+def _key(table: pl.DataFrame) -> list[str]:
+    return [name for name in ("item", "seat", "repeat") if name in table.columns]
+
+
+def _may_repeat(table: pl.DataFrame) -> bool:
+    """Sorts one number per row, which takes a fraction of the memory of grouping the rows."""
+    keys = np.zeros(table.height, np.uint64)
+    for name in _key(table):
+        codes = _codes(table[name])
+        keys *= np.uint64(codes.max(initial=0)) + np.uint64(1)
+        keys += codes
+    keys.sort()
+    return bool((keys[1:] == keys[:-1]).any())
+
+
+def _refuse_duplicates(table: pl.DataFrame, where: Where) -> None:
+    key = pl.struct(_key(table))
+    again = table.select(~key.is_first_distinct()).to_series().arg_true()
+    if again.is_empty():
+        return
+    row = table.select(_key(table)).row(again[0], named=True)
+    same = pl.all_horizontal(pl.col(name).eq_missing(value) for name, value in row.items())
+    first = table.select(same).to_series().arg_true()[0]
+    repeat = f" in repeat {quoted(row['repeat'])}" if row.get("repeat") else ""
+    raise InputError(
+        "duplicate-rows",
+        f"The seat {quoted(row['seat'])} has the item {quoted(row['item'])} twice{repeat}: "
+        f"{where(first)} and {where(again[0])} ({counted(again.len(), 'such row')} in all). "
+        "If they are separate runs, number them in a repeat column (--column repeat=NAME). "
+        "If ids start again in each task, give --column item=TASK+ID. Otherwise remove one.",
+    )
+
+
+def _one_per_item(table: pl.DataFrame, column: str, where: Where) -> pl.Series:
+    """The column, with each item's value on all of its rows."""
+    items, values = _codes(table["item"]), _codes(table[column])
+    stated = values > 0
+    of_item = np.zeros(int(items.max()) + 1, np.uint32)
+    of_item[items[stated]] = values[stated]
+    if (stated & (of_item[items] != values)).any():
+        raise _conflict(table, column, where)
+    if stated.all():
+        return table[column]
+    return table.select(pl.col(column).drop_nulls().first().over("item")).to_series()
+
+
+def _conflict(table: pl.DataFrame, column: str, where: Where) -> InputError:
+    rows = table.select("item", column).with_row_index("at").drop_nulls()
+    rows = rows.unique(["item", column], keep="first", maintain_order=True)
+    rows = rows.filter(pl.len().over("item") > 1)
+    item = rows["item"][0]
+    (one, _, first), (other, _, second) = rows.filter(item=item).head(2).rows()
+    count = f"({counted(rows['item'].n_unique(), 'such item')} in all)"
+    if column == "item_hash":
+        return InputError(
+            "different-items",
+            f"The id {quoted(item)} names different content in {where(one)} and {where(other)} "
+            f"{count}. The data set was changed or shuffled between the runs. Compare runs of one "
+            "version, or join on a field that is stable, with --column item=NAME. If only the "
+            "wording of the prompt differs, give --column item_hash= to skip this check.",
+        )
+    return InputError(
+        "conflicting-labels",
+        f"The item {quoted(item)} has the {column} {quoted(first)} in {where(one)}, but "
+        f"{quoted(second)} in {where(other)} {count}. An item has one {column}: mend the row, "
+        f"or give --column item={column.upper()}+ID if these are different items, "
+        f"or --column {column}= to do without.",
+    )
+
+
+def _one_spelling(table: pl.DataFrame, column: str, notices: list[Notice]) -> pl.DataFrame:
+    """Names that differ only in case are one name, unless the rows show them to be two."""
+    values = table[column].unique().drop_nulls().cast(pl.String)
+    if values.str.to_lowercase().n_unique() == values.len():
+        return table
+    counts = table.group_by(pl.col(column).cast(pl.String), maintain_order=True).len().drop_nulls()
+    commonest = pl.col(column).get(pl.col("len").arg_max()).over(pl.col(column).str.to_lowercase())
+    rare = counts.select(column, usual=commonest).filter(pl.col(column) != pl.col("usual"))
+    respelled = pl.col(column).cast(pl.String).replace(rare[column], rare["usual"])
+    merged = table.with_columns(respelled.cast(pl.Categorical))
+    if _may_repeat(merged):
+        return table
+    notices.append(
+        Notice(
+            "names-merged",
+            f"Took the {column} {listed(rare[column], 3)} for {listed(rare['usual'], 3)}: "
+            "they differ only in letter case.",
+        )
+    )
+    return merged

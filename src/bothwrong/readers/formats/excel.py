@@ -1,0 +1,85 @@
+"""Excel and OpenDocument workbooks. Every cell is read as text."""
+
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from bothwrong.errors import InputError
+from bothwrong.readers import limits, names
+from bothwrong.readers.formats import grid
+from bothwrong.readers.part import NoResultsError
+from bothwrong.readers.wording import listed, quoted
+
+
+def open_grid(path: Path, name: str, sheet: str | None, known: Collection[str] = ()) -> grid.Grid:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        limits.check_bytes(f"{name}, unpacked,", size, limits.WORKBOOK_BYTES, "Save it as CSV.")
+    try:
+        book = fastexcel.read_excel(path.read_bytes())
+        titles = _titles(book.sheet_names, sheet, name)
+        cells = {title: _cells(book, title) for title in titles}
+    except fastexcel.FastExcelError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(
+            "broken-file",
+            f"{name} cannot be read as a workbook ({cause}). "
+            "If it has a password, or is cut off, save it again.",
+        ) from None
+    cells = {title: table for title, table in cells.items() if not table.is_empty()}
+    if not cells:
+        raise NoResultsError("empty-file", f"{name} is empty.")
+    title = _choose(cells, name, known)
+    others = [other for other in cells if other != title]
+    shown = f"{name}, sheet {quoted(title)}" if len(book.sheet_names) > 1 else name
+    return _grid(cells[title], shown, known, [f"the sheet {quoted(other)}" for other in others])
+
+
+def _titles(titles: list[str], sheet: str | None, name: str) -> list[str]:
+    if sheet is None:
+        return titles
+    if found := names.lookup(sheet, titles):
+        return list(found[:1])
+    raise InputError("which-sheet", f"{name} has no sheet {quoted(sheet)}, only {listed(titles)}.")
+
+
+def _cells(book: fastexcel.ExcelReader, title: str) -> pl.DataFrame:
+    sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+    return sheet.to_polars() if sheet.width else pl.DataFrame()
+
+
+def _top(cells: pl.DataFrame) -> list[tuple[str, ...]]:
+    return cells.head(grid.TOP_ROWS).fill_null("").rows()
+
+
+def _choose(sheets: dict[str, pl.DataFrame], name: str, known: Collection[str]) -> str:
+    """The only sheet, or the only one that has a column of items."""
+
+    def has_items(cells: pl.DataFrame) -> bool:
+        top = _top(cells)
+        if not any(cell.strip() for row in top for cell in row):
+            return False
+        header = top[grid.find_header(name, top, known)]
+        return any(cell in known or names.names_role(cell, "item") for cell in header)
+
+    likely = [title for title, cells in sheets.items() if has_items(cells)] or list(sheets)
+    if len(likely) > 1:
+        raise InputError(
+            "which-sheet", f"{name} has tables on the sheets {listed(likely)}. Give --sheet NAME."
+        )
+    return likely[0]
+
+
+def _grid(cells: pl.DataFrame, name: str, known: Collection[str], left: list[str]) -> grid.Grid:
+    top = _top(cells)
+    at = grid.find_header(name, top, known)
+    cells.columns = columns = grid.column_names(name, top[at])
+    body = grid.numbered(cells.slice(at + 1), at + 2)
+    left_out = (*grid.above_header(top[:at]), *left)
+    return grid.Grid(
+        name, "Excel", columns, lambda: iter([body]), from_spreadsheet=True, left_out=left_out
+    )

@@ -1,0 +1,33 @@
+"""Text files, read as UTF-8."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from bothwrong.errors import InputError
+from bothwrong.readers import limits
+
+BATCH = 4_000_000  # characters
+
+
+@contextmanager
+def open_text(path: Path, name: str) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
+        raise not_utf8(name, f" (near {near!r})" if error.start else "") from None
+
+
+def not_utf8(name: str, detail: str = "") -> InputError:
+    return InputError(
+        "not-utf8", f"{name} is not UTF-8 text{detail}. Save it as UTF-8 (in Excel: CSV UTF-8)."
+    )
+
+
+def read_line(file: TextIO, name: str) -> str:
+    line = file.readline(limits.RECORD_BYTES + 1)
+    limits.check_bytes(f"A line of {name}", len(line), limits.RECORD_BYTES, "Is it a table?")
+    return line

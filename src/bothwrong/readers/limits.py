@@ -1,0 +1,26 @@
+"""How much bothwrong reads. docs/inputs.md states these."""
+
+from bothwrong.errors import InputError
+
+GB = 10**9
+ROWS = 200_000_000
+COLUMNS = 20_000
+FILES = 200_000
+FILE_BYTES = 50 * GB
+RECORD_BYTES = GB  # what is parsed in one piece: a row, a sample or a plain JSON document
+WORKBOOK_BYTES = 2 * GB  # unpacked
+ARCHIVE_BYTES = 100 * GB  # unpacked
+
+
+def check_count(name: str, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise InputError(
+            "too-large",
+            f"{name} holds more than {limit:,} {things}, which is the limit. "
+            "Give only the seats or items that the question is about.",
+        )
+
+
+def check_bytes(name: str, size: int, limit: int, remedy: str) -> None:
+    if size > limit:
+        raise InputError("too-large", f"{name} is over the limit of {limit / GB:g} GB. {remedy}")

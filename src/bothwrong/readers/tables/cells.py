@@ -1,0 +1,118 @@
+"""Turns a column of cells into ids, numbers, truths or dates. Work is done once per value."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import polars as pl
+
+from bothwrong import safe_text
+from bothwrong.outcomes import SCHEMA, TRUTH
+
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "-", "–", "—", "?")
+YES = ("true", "yes", "y", "t", "wahr", "vrai", "verdadero")
+NO = ("false", "no", "n", "f", "falsch", "faux", "falso")
+TRUTHS = {
+    **dict.fromkeys(("defect", "defective", "bug", "buggy", "flawed"), "defect"),
+    **dict.fromkeys(("clean", "no defect", "no_defect", "no-defect"), "clean"),
+}
+_FLAGS = {**dict.fromkeys((*YES, "1"), True), **dict.fromkeys((*NO, "0"), False)}
+_DATE_FORMATS = (
+    *("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f UTC"),
+    *(
+        day + time
+        for day in ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y")
+        for time in ("T%H:%M:%S%.f", " %H:%M:%S%.f", " %H:%M", "")
+    ),
+)
+
+
+class CellError(Exception):
+    """A value that cannot be read. Whoever knows the file turns this into a message."""
+
+    def __init__(self, code: str, cells: pl.Series, value: Any, problem: str) -> None:
+        self.code, self.column, self.value, self.problem = code, cells.name, value, problem
+        self.index: int = as_text(cells).eq_missing(value).arg_true()[0]
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_float():  # ids that a missing value turned into floats
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+        texts = [None if cell is None else str(cell) for cell in cells.to_list()]
+        return pl.Series(cells.name, texts, pl.String)
+    return cells.cast(pl.String)
+
+
+def spelling(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold().rstrip(".\ufe0f")
+
+
+def by_value(cells: pl.Series, read: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:
+    texts = as_text(cells)
+    values = texts.drop_nulls().unique(maintain_order=True)
+    if values.is_empty():
+        return texts.cast(pl.Null, strict=False).cast(dtype)
+    meanings = pl.Series([read(value) for value in values], dtype=dtype)
+    return meanings.gather(texts.cast(pl.Enum(values)).to_physical()).alias(cells.name)
+
+
+def labels(cells: pl.Series, *, from_spreadsheet: bool = False) -> pl.Series:
+    """Names and ids, without the spaces around them. Empty is null."""
+    coded = (cells if cells.dtype == pl.Categorical else as_text(cells)).cast(pl.Categorical)
+    values = coded.unique().cast(pl.String)
+    tidy = pl.first().str.strip_chars().str.normalize("NFC").replace("", None)
+    if from_spreadsheet:
+        tidy = safe_text.from_spreadsheet(tidy)
+    if values.to_frame().select(tidy).to_series().equals(values):
+        return coded
+    return coded.cast(pl.String).to_frame().select(tidy.cast(pl.Categorical)).to_series()
+
+
+def texts(cells: pl.Series, *, from_spreadsheet: bool = False) -> pl.Series:
+    text = pl.first().replace("", None)
+    text = safe_text.from_spreadsheet(text) if from_spreadsheet else text
+    return as_text(cells).to_frame().select(text).to_series()
+
+
+def truths(cells: pl.Series) -> pl.Series:
+    advice = "Write defect or clean, or turn the column off with --column truth="
+    return _closed(cells, TRUTHS, TRUTH, f"is not a truth. {advice}")
+
+
+def flags(cells: pl.Series) -> pl.Series:
+    return _closed(cells, _FLAGS, pl.Boolean(), "is neither true nor false.")
+
+
+def _closed(
+    cells: pl.Series, meanings: Mapping[str, Any], dtype: pl.DataType, problem: str
+) -> pl.Series:
+    def read(value: str) -> Any:
+        word = spelling(value)
+        if word not in meanings and word not in MISSING:
+            raise CellError("bad-value", cells, value, problem)
+        return meanings.get(word)
+
+    return by_value(cells, read, dtype)
+
+
+def dates(cells: pl.Series) -> pl.Series:
+    """Null where the spelling is unknown, or leaves the order of day and month open."""
+    moment = SCHEMA["measured_at"]
+    if cells.dtype in (pl.Datetime, pl.Date):
+        return cells.cast(moment)
+    text = as_text(cells).str.strip_chars()
+    epoch = text.cast(pl.Float64, strict=False)
+    micros = pl.select(
+        pl.when(epoch.is_between(1e9, 1e10))
+        .then(epoch * 1e6)
+        .when(epoch.is_between(1e12, 1e13))
+        .then(epoch * 1e3)
+    ).to_series()
+    read = micros.cast(pl.Int64).cast(moment)
+    for format in _DATE_FORMATS:
+        if read.null_count() == text.null_count():
+            break
+        tried = text.str.to_datetime(format, time_unit="us", time_zone="UTC", strict=False)
+        read = read.fill_null(tried.set(tried.dt.year() < 1970, None))
+    return read.alias(cells.name)

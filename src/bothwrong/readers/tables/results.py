@@ -1,0 +1,130 @@
+"""What counts as right, wrong or unmeasured: a closed set of spellings, or a score."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from bothwrong.outcomes import RESULT, Result
+from bothwrong.readers.options import ReadOptions
+from bothwrong.readers.tables import numbers
+from bothwrong.readers.tables.cells import (
+    MISSING,
+    NO,
+    TRUTHS,
+    YES,
+    CellError,
+    as_text,
+    by_value,
+    spelling,
+)
+
+_RIGHT = (
+    "right",
+    "correct",
+    "pass",
+    "passed",
+    "resolved",
+    "solved",
+    "success",
+    "c",
+    "✓",
+    "✔",
+    "✅",
+)
+_WRONG = (
+    *("wrong", "incorrect", "fail", "failed", "unresolved", "unsolved", "failure", "i"),
+    *("✗", "✘", "❌"),
+)
+_REASONS = {"error": "provider-error", "timeout": "timeout", "skipped": "skipped"}
+WORDS: Mapping[str, Result] = {
+    **dict.fromkeys((*_RIGHT, *YES), "right"),
+    **dict.fromkeys((*_WRONG, *NO), "wrong"),
+    **dict.fromkeys((*MISSING, *_REASONS, "unmeasured"), "unmeasured"),
+}
+Reading = tuple[Result | None, float | None]  # a result, or else a pass rate
+
+
+class ScoreError(ValueError):
+    """A number that is neither 0 nor 1, and no rule for it."""
+
+
+def read_value(text: str, options: ReadOptions, mark: str | None = None) -> Reading:
+    """Raises ValueError, with what is wrong."""
+    if (word := spelling(text)) in WORDS:
+        return WORDS[word], None
+    try:
+        score = numbers.number(text, numbers.PERCENT, mark)
+    except ValueError:
+        raise ValueError(
+            "is not a result. Write right or wrong (or true/false, 1/0, pass/fail, yes/no), "
+            "and leave the cell empty where there was no answer."
+        ) from None
+    return read_score(score, options)
+
+
+def read_score(score: float, options: ReadOptions) -> Reading:
+    if (threshold := options.get("pass_at")) is not None:
+        return "right" if score >= threshold else "wrong", None
+    if options.get("pass_rates") and 0 <= score <= 1:
+        return None, float(score)
+    if score in (0, 1):
+        return "right" if score else "wrong", None
+    advice = "Give --pass-at THRESHOLD, the least score that counts as right"
+    if 0 < score < 1:
+        raise ScoreError(
+            f"is a partial score. {advice}, or --pass-rates if it is a mean over runs."
+        )
+    raise ScoreError(f"is outside 0 to 1. {advice}.")
+
+
+def read_column(cells: pl.Series, options: ReadOptions) -> dict[str, pl.Series]:
+    """The result, with the pass rate and reason where the cells give them."""
+    text = as_text(cells).fill_null("")
+    if cells.dtype == pl.Boolean:
+        options = {}
+    values = text.unique(maintain_order=True)
+    mark = numbers.decimal_mark(values)
+
+    def read(value: str) -> Reading:
+        try:
+            return read_value(value, options, mark)
+        except ValueError as error:
+            code = "partial-scores" if isinstance(error, ScoreError) else "bad-value"
+            raise CellError(code, cells, value, str(error)) from None
+
+    results, rates = zip(*map(read, values), strict=True)
+    reasons = [_REASONS.get(spelling(value)) for value in values]
+    meanings = {
+        "result": pl.Series(results, dtype=RESULT),
+        "pass_rate": pl.Series(rates, dtype=pl.Float64),
+        "reason": pl.Series(reasons, dtype=pl.Categorical),
+    }
+    codes = text.cast(pl.Enum(values)).to_physical()
+    return {
+        name: meaning.gather(codes)
+        for name, meaning in meanings.items()
+        if name == "result" or meaning.count()
+    }
+
+
+def from_answers(answers: pl.Series, expected: pl.Series) -> dict[str, pl.Series]:
+    """Right where the two agree, but for case, spaces and the way a number is written."""
+    said, due = (by_value(cells, _comparable, pl.String()) for cells in (answers, expected))
+    labels = set(due.drop_nulls().unique())
+    # "None" is no answer, unless it is what some item expects.
+    blank = said.is_null() | said.is_in([word for word in MISSING if word not in labels])
+    unlabelled = due.is_null() | (due == "nan")
+    reason = pl.when(unlabelled).then(pl.lit("no-label")).when(blank).then(pl.lit("no-answer"))
+    if labels and labels <= {"defect", "clean"}:
+        reason = reason.when(~said.is_in(["defect", "clean"])).then(pl.lit("unreadable-reply"))
+    result = pl.when(reason.is_not_null()).then(pl.lit("unmeasured"))
+    result = result.when(said == due).then(pl.lit("right")).otherwise(pl.lit("wrong"))
+    return pl.select(result=result.cast(RESULT), reason=reason.cast(pl.Categorical)).to_dict()
+
+
+def _comparable(text: str) -> str | None:
+    word = spelling(text) or text.strip()
+    whole, point, fraction = word.partition(".")
+    if point and whole.lstrip("-").isdigit() and fraction.isdigit():
+        word = word.rstrip("0").rstrip(".")
+    return TRUTHS.get(word, word) or None

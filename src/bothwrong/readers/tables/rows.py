@@ -1,0 +1,224 @@
+"""Reads a plain table into outcome rows, a batch at a time."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+
+import polars as pl
+
+from bothwrong.errors import InputError, Notice
+from bothwrong.outcomes import RESULT, Source
+from bothwrong.readers import limits, names
+from bothwrong.readers.formats.grid import ROW, Grid
+from bothwrong.readers.options import ReadOptions
+from bothwrong.readers.part import NoResultsError, Part
+from bothwrong.readers.tables import cells, numbers, results
+from bothwrong.readers.tables.layout import Layout, Roles, lay_out
+from bothwrong.readers.wording import counted, quoted
+
+_IDS = ("item", "seat", "repeat", "class", "cluster", "reason")
+_IDS += ("item_hash", "seat_hash", "served_model")
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall", "accuracy")
+_READERS: Mapping[str, Callable[[pl.Series], pl.Series]] = {
+    "truth": cells.truths,
+    "cost": lambda column: numbers.amounts(column, numbers.DOLLARS),
+    "latency": lambda column: numbers.amounts(
+        column, numbers.SECONDS, 0.001 if names.in_milliseconds(column.name) else 1
+    ),
+    "cost_estimated": cells.flags,
+    "verifiable": cells.flags,
+    "measured_at": cells.dates,
+}
+
+
+def read_grid(grid: Grid, options: ReadOptions) -> Part:
+    batches = _marking_last(grid.batches())
+    top = next(batches, None)
+    if top is None or top[0].is_empty():
+        raise NoResultsError("empty-file", f"{grid.name} has a header, but no rows.")
+    reader = _Reader(grid, lay_out(grid, top[0], options), options)
+    tables, rows = [], 0
+    for batch, last in itertools.chain([top], batches):
+        tables += reader.read(batch, last=last)
+        limits.check_count(grid.name, rows := rows + batch.height, reader.most_rows, "rows")
+    if not tables:
+        raise NoResultsError("empty-file", f"{grid.name} has a header, but no rows.")
+    return reader.finish(pl.concat(tables, how="diagonal"))
+
+
+def _marking_last(batches: Iterator[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, bool]]:
+    for batch, following in itertools.pairwise(itertools.chain(batches, [None])):
+        assert batch is not None
+        yield batch, following is None
+
+
+class _Reader:
+    def __init__(self, grid: Grid, layout: Layout, options: ReadOptions) -> None:
+        self._grid, self._layout, self._options = grid, layout, options
+        self._passed_over: Counter[str] = Counter()
+        self._odd: Counter[str] = Counter()
+        self.most_rows = limits.ROWS // len(layout.seats)
+
+    def read(self, batch: pl.DataFrame, *, last: bool) -> list[pl.DataFrame]:
+        batch = self._without_totals(batch) if last else batch
+        batch = self._only_data(batch)
+        if batch.is_empty():
+            return []
+        try:
+            shared = self._columns(batch, self._layout.shared)
+            tables = [
+                self._seat_rows(batch, shared, seat, own)
+                for seat, own in self._layout.seats.items()
+            ]
+        except cells.CellError as error:
+            where = self._grid.where(batch[ROW][error.index])
+            what = "an empty cell" if error.value is None else quoted(error.value)
+            message = f"{where}: {what} in the column {quoted(error.column)} {error.problem}"
+            raise InputError(error.code, message) from None
+        return tables
+
+    def finish(self, table: pl.DataFrame) -> Part:
+        grid, layout, row_numbers = self._grid, self._layout, table[ROW]
+        passed_over = (counted(n, what) for what, n in self._passed_over.items() if n)
+        left_out = (*grid.left_out, *layout.left_out, *passed_over)
+        source = Source(grid.name, grid.format, table.height, left_out, layout.score)
+        return Part(
+            table.drop(ROW), source, lambda at: grid.where(row_numbers[at]), tuple(self._notices())
+        )
+
+    def _notices(self) -> Iterator[Notice]:
+        if count := self._odd["dates"]:
+            yield Notice(
+                "unreadable-dates",
+                f"{self._grid.name}: {counted(count, 'date')} could not be read with certainty, "
+                "and count as unknown. Write them like 2025-03-31.",
+            )
+        if count := self._odd["errors"]:
+            yield Notice(
+                "errors-as-misses",
+                f"{self._grid.name}: {counted(count, 'wrong row')} also hold an error. If those "
+                "are outages and not answers, give --column error=error to leave them unmeasured.",
+            )
+
+    def _only_data(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """Without empty rows, and the headers that joining two files leaves in the middle."""
+        name = self._layout.shared["item"][0]
+        item = batch[name]
+        if item.dtype == pl.String and (item.str.ends_with(name)).any():
+            same = (pl.col(column).str.ends_with(column) for column in self._text_columns(batch))
+            header = batch.select(pl.all_horizontal(same).fill_null(False)).to_series()
+            self._passed_over["repeated header"] += int(header.sum())
+            batch = batch.filter(~header)
+        if item.null_count() or (item.dtype == pl.String and (item < "!").any()):
+            blank = (
+                cells.as_text(batch[column]).str.strip_chars().fill_null("") == ""
+                for column in self._grid.columns
+            )
+            batch = batch.filter(~pl.all_horizontal(blank))
+        return batch
+
+    def _text_columns(self, batch: pl.DataFrame) -> list[str]:
+        roles = (self._layout.shared, *self._layout.seats.values())
+        used = {name for own in roles for group in own.values() for name in group}
+        return [name for name in used if batch[name].dtype == pl.String and name[0] != "("]
+
+    def _without_totals(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """A spreadsheet's closing rows of sums. An item that is called "sum" has a result."""
+        batch = self._only_data(batch)
+        while batch.height > 1 and self._is_total(batch.drop(ROW).row(-1, named=True)):
+            self._passed_over["closing total"] += 1
+            batch = batch.head(-1)
+        return batch
+
+    def _is_total(self, row: dict[str, object]) -> bool:
+        words = {name: cells.spelling(str(v)) for name, v in row.items() if v is not None}
+        if next(filter(None, words.values()), "").rstrip(":") not in _TOTALS:
+            return False
+        shared = self._layout.shared
+        if "seat" in shared:
+            return not (words.get(shared["seat"][0]) and words.get(shared["item"][0]))
+        owns = (shared, *self._layout.seats.values())
+        graded = [words.get(own["result"][0], "") for own in owns if "result" in own]
+        plain = {*results.WORDS, "0", "1", "0.0", "1.0"}
+        return bool(graded) and (not any(graded) or not plain.issuperset(graded))
+
+    def _columns(self, batch: pl.DataFrame, roles: Roles) -> dict[str, pl.Series]:
+        escaped = self._grid.from_spreadsheet
+        columns = {}
+        for role, used in roles.items():
+            column = batch[used[0]]
+            if role in _IDS:
+                columns[role] = self._ids(batch, role, used)
+            elif role in _READERS:
+                columns[role] = _READERS[role](column)
+            elif role in ("answer", "evidence"):
+                columns[role] = cells.texts(column, from_spreadsheet=escaped)
+            if role == "measured_at":
+                self._odd["dates"] += cells.texts(column).count() - columns[role].count()
+        return columns | self._results(batch, roles, columns)
+
+    def _ids(self, batch: pl.DataFrame, role: str, used: tuple[str, ...]) -> pl.Series:
+        escaped = self._grid.from_spreadsheet
+        pieces = [cells.labels(batch[name], from_spreadsheet=escaped) for name in used]
+        for name, piece in zip(used, pieces, strict=True):
+            if role in ("item", "seat") and piece.null_count():
+                value = cells.as_text(batch[name])[piece.is_null().arg_true()[0]]
+                problem = f"leaves the row with no {role}. Fill it in, or remove the row."
+                raise cells.CellError("bad-value", batch[name], value, problem)
+        if len(pieces) == 1:
+            return pieces[0]
+        return pl.select(pl.concat_str(pieces, separator="/").cast(pl.Categorical)).to_series()
+
+    def _results(
+        self, batch: pl.DataFrame, roles: Roles, columns: Mapping[str, pl.Series]
+    ) -> dict[str, pl.Series]:
+        read: dict[str, pl.Series] = {}
+        if "result" in roles:
+            read = results.read_column(batch[roles["result"][0]], self._options)
+        elif "expected" in roles and "pass_rate" not in roles:
+            due = cells.texts(batch[roles["expected"][0]], from_spreadsheet=True)
+            read = results.from_answers(columns["answer"], due)
+        if "pass_rate" in roles:
+            read = self._with_rates(read, batch[roles["pass_rate"][0]])
+        if "error" in roles and read:
+            read = self._with_errors(read, batch[roles["error"][0]])
+        if "reason" in read and "reason" in columns:
+            read["reason"] = columns["reason"].fill_null(read["reason"])
+        return read
+
+    def _with_rates(self, read: dict[str, pl.Series], column: pl.Series) -> dict[str, pl.Series]:
+        """A pass rate stands in where the row has no result."""
+        thresholded = self._options.get("pass_at") is not None
+        rates = results.read_column(column, self._options if thresholded else {"pass_rates": True})
+        if not read:
+            return rates
+        open_ = (read["result"] == "unmeasured").fill_null(False)
+        nothing = pl.repeat(None, column.len(), dtype=pl.Float64, eager=True)
+        return read | {
+            name: rates.get(name, nothing).zip_with(open_, read.get(name, nothing))
+            for name in ("result", "pass_rate")
+        }
+
+    def _with_errors(self, read: dict[str, pl.Series], column: pl.Series) -> dict[str, pl.Series]:
+        """Some tools put a failed test's text there, so an error is an outage only if stated."""
+        quiet = [*cells.MISSING, *cells.NO, "0"]
+        erred = ~cells.as_text(column).str.strip_chars().str.to_lowercase().is_in(quiet)
+        erred = erred.fill_null(False)
+        if "error" not in self._options.get("columns", {}):
+            self._odd["errors"] += int((erred & (read["result"] == "wrong")).sum())
+            erred &= (read["result"] == "unmeasured").fill_null(False)
+        outage = {
+            "result": pl.lit("unmeasured", RESULT),
+            "reason": pl.lit("provider-error", pl.Categorical),
+            "pass_rate": pl.lit(None, pl.Float64),
+        }
+        return pl.select(
+            pl.when(erred).then(value).otherwise(read.get(name)).alias(name)
+            for name, value in outage.items()
+        ).to_dict()
+
+    def _seat_rows(
+        self, batch: pl.DataFrame, shared: dict[str, pl.Series], seat: str | None, own: Roles
+    ) -> pl.DataFrame:
+        table = pl.DataFrame({**shared, **self._columns(batch, own), ROW: batch[ROW]})
+        return table if seat is None else table.with_columns(seat=pl.lit(seat, pl.Categorical))

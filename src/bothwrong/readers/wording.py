@@ -1,0 +1,20 @@
+"""Small phrases that the readers' messages share."""
+
+from collections.abc import Iterable
+
+_LONGEST = 60
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return f"'{text if len(text) <= _LONGEST else text[: _LONGEST - 1] + '…'}'"
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    every = list(values)
+    shown = ", ".join(quoted(value) for value in every[:most])
+    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
