@@ -2,7 +2,9 @@
 
 import bisect
 import itertools
+import math
 from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 import numpy.typing as npt
@@ -14,6 +16,7 @@ from bothwrong.readers import limits
 from bothwrong.readers.part import Part
 from bothwrong.readers.wording import counted, listed, quoted
 
+_SLICE = 500_000
 Where = Callable[[int], str]
 _OF_THE_ITEM = ("item_hash", "truth", "class", "cluster")
 
@@ -50,11 +53,13 @@ def _key(table: pl.DataFrame) -> list[str]:
 
 def _may_repeat(table: pl.DataFrame) -> bool:
     """Sorts one number per row, which takes a fraction of the memory of grouping the rows."""
-    keys = np.zeros(table.height, np.uint64)
-    for name in _key(table):
-        codes = _codes(table[name])
-        keys *= np.uint64(codes.max(initial=0)) + np.uint64(1)
-        keys += codes
+    spans = {name: cast(int, table[name].to_physical().max()) + 2 for name in _key(table)}
+    keys = np.zeros(table.height, np.uint32 if math.prod(spans.values()) < 2**32 else np.uint64)
+    for start in range(0, table.height, _SLICE):
+        some = keys[start : start + _SLICE]
+        for name, span in spans.items():
+            some *= span
+            some += _codes(table[name].slice(start, _SLICE))
     keys.sort()
     return bool((keys[1:] == keys[:-1]).any())
 

@@ -35,7 +35,7 @@ def read_records(path: str | os.PathLike[str], *, sheet: str | None = None) -> R
         if kind in ("json", "json-lines"):
             return _json_records(path, name, lines=kind == "json-lines")
         grid = detect.open_grid(path, name, kind, sheet)
-        rows = [row for batch in grid.batches() for row in batch.iter_rows(named=True)]
+        rows = [row for batch in grid.batches(None) for row in batch.iter_rows(named=True)]
     rows = [row for row in rows if any(_filled(row[column]) for column in grid.columns)]
     numbers = [row.pop(ROW) for row in rows]
     return Records(name, grid.format, grid.columns, rows, numbers, grid.unit)

@@ -1,23 +1,26 @@
 """CSV and TSV. Every cell stays text."""
 
+import codecs
 import csv
 import io
 import itertools
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import median_low
-from typing import TextIO
+from typing import BinaryIO
 
 import polars as pl
 
 from bothwrong.errors import InputError
 from bothwrong.readers import limits
 from bothwrong.readers.formats import grid
-from bothwrong.readers.formats.text import BATCH, open_text, read_line
+from bothwrong.readers.formats.text import decoding, open_text, read_line
 
 _SEPARATORS = "\t;,|"
 _TOP = 200_000  # characters in which to look for the header
+_PIECE_BYTES = 4_000_000
+_BATCH_BYTES = 32_000_000  # in memory, where ids take four bytes each
 
 
 def open_grid(path: Path, name: str, known: Collection[str] = ()) -> grid.Grid:
@@ -29,23 +32,27 @@ def open_grid(path: Path, name: str, known: Collection[str] = ()) -> grid.Grid:
     at = grid.find_header(name, rows, known)
     columns = grid.column_names(name, rows[at])
 
-    def batches() -> Iterator[pl.DataFrame]:
-        with open_text(path, name) as file:
-            for _ in itertools.islice(_reader(file, separator), at + 1):
-                pass
-            first = at + 2
-            while text := _whole_rows(file, name):
-                batch = _parse(text, separator, columns, name, first)
-                yield grid.numbered(batch, first)
-                first += batch.height
+    def batches(coded: Collection[str] | None) -> Iterator[pl.DataFrame]:
+        schema = {c: pl.Categorical() if c in (coded or ()) else pl.String() for c in columns}
+        with decoding(name), path.open("rb") as file:
+            bom = codecs.BOM_UTF8 if file.read(3) == codecs.BOM_UTF8 else b""
+            file.seek(len(bom) + _header_bytes(top, separator, at))
+            pieces = _pieces(file, separator, pl.Schema(schema), name, first=at + 2)
+            yield from pieces if coded is None else _joined(pieces)
 
     format = "TSV" if separator == "\t" else "CSV"
     left_out = grid.above_header(rows[:at])
     return grid.Grid(name, format, columns, batches, from_spreadsheet=True, left_out=left_out)
 
 
-def _reader(file: TextIO, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
+def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _header_bytes(top: str, separator: str, at: int) -> int:
+    lines = io.StringIO(top, newline="")
+    list(itertools.islice(_reader(lines, separator), at + 1))
+    return len(top[: lines.tell()].encode())
 
 
 def _top_rows(top: str, separator: str) -> list[list[str]]:
@@ -65,31 +72,48 @@ def _separator(top: str) -> str:
     return max(_SEPARATORS, key=fit)
 
 
-def _whole_rows(file: TextIO, name: str) -> str:
+def _pieces(
+    file: BinaryIO, separator: str, schema: pl.Schema, name: str, first: int
+) -> Iterator[pl.DataFrame]:
+    """A few MB at a time: given the path, polars would map the whole file into memory."""
+    while data := _whole_rows(file, name):
+        piece = _parse(data, separator, schema, name, first)
+        yield grid.numbered(piece, first)
+        first += piece.height
+
+
+def _joined(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    held, size = [], 0.0
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + piece.estimated_size()) > _BATCH_BYTES:
+            yield pl.concat(held)
+            held, size = [], 0
+    if held:
+        yield pl.concat(held)
+
+
+def _whole_rows(file: BinaryIO, name: str) -> bytes:
     """The next few MB, ending outside any quoted cell."""
-    pieces = [file.read(BATCH), read_line(file, name)]
-    quotes = sum(piece.count('"') for piece in pieces if '"' in piece)
+    pieces = [file.read(_PIECE_BYTES), read_line(file, name)]
+    quotes = sum(piece.count(b'"') for piece in pieces if b'"' in piece)
     size = 0
     while quotes % 2 and (line := read_line(file, name)):
         pieces.append(line)
-        quotes += line.count('"')
+        quotes += line.count(b'"')
         size += len(line)
         limits.check_bytes(f"A cell of {name}", size, limits.RECORD_BYTES, "Is a quote left open?")
-    return "".join(pieces)
+    return b"".join(pieces)
 
 
-def _parse(
-    text: str, separator: str, columns: Sequence[str], name: str, first: int
-) -> pl.DataFrame:
-    schema = dict.fromkeys(columns, pl.String)
-    data = text.encode()
+def _parse(data: bytes, separator: str, schema: pl.Schema, name: str, first: int) -> pl.DataFrame:
     # Polars is fast but strict. Python's reader takes hand-typed rows, and can name a bad one.
-    if not (b'"' in data and (f'{separator} "' in text or text.count('"') % 2)):
+    if not (b'"' in data and (f'{separator} "'.encode() in data or data.count(b'"') % 2)):
         try:
             return pl.read_csv(data, has_header=False, separator=separator, schema=schema)
         except pl.exceptions.PolarsError:
             pass
-    rows = list(_checked_rows(text, separator, len(columns), name, first))
+    rows = list(_checked_rows(data.decode(), separator, len(schema), name, first))
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 

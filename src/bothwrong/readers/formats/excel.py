@@ -81,5 +81,5 @@ def _grid(cells: pl.DataFrame, name: str, known: Collection[str], left: list[str
     body = grid.numbered(cells.slice(at + 1), at + 2)
     left_out = (*grid.above_header(top[:at]), *left)
     return grid.Grid(
-        name, "Excel", columns, lambda: iter([body]), from_spreadsheet=True, left_out=left_out
+        name, "Excel", columns, lambda _: iter([body]), from_spreadsheet=True, left_out=left_out
     )

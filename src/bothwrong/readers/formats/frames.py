@@ -21,7 +21,7 @@ def open_parquet(path: Path, name: str) -> grid.Grid:
     except pl.exceptions.PolarsError as error:
         raise _broken(name, error) from None
 
-    def batches() -> Iterator[pl.DataFrame]:
+    def batches(_: object) -> Iterator[pl.DataFrame]:
         first = 1
         try:
             for batch in frame.collect_batches(chunk_size=_batch_rows(len(columns))):
@@ -38,7 +38,7 @@ def open_frame(source: Any, name: str) -> grid.Grid:
     limits.check_count(name, frame.height, limits.ROWS, "rows")
     rows = _batch_rows(frame.width)
     return grid.Grid(
-        name, "data frame", frame.columns, lambda: grid.numbered(frame, 0).iter_slices(rows)
+        name, "data frame", frame.columns, lambda _: grid.numbered(frame, 0).iter_slices(rows)
     )
 
 

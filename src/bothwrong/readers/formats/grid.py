@@ -20,7 +20,8 @@ class Grid:
     name: str
     format: str
     columns: Sequence[str]
-    batches: Callable[[], Iterator[pl.DataFrame]]  # `columns` and ROW, a few MB at a time
+    # Gives `columns` and ROW. It is told which columns repeat a few values, or None for a peek.
+    batches: Callable[[Collection[str] | None], Iterator[pl.DataFrame]]
     unit: str = "row"
     from_spreadsheet: bool = False
     left_out: tuple[str, ...] = ()

@@ -49,7 +49,7 @@ def open_grid(path: Path, name: str, *, lines: bool) -> grid.Grid:
         name,
         "JSON Lines" if lines else "JSON",
         [column for column in table.columns if column != grid.ROW],
-        lambda: table.iter_slices(_BATCH_ROWS * 10),
+        lambda _: table.iter_slices(_BATCH_ROWS * 10),
         unit(lines),
     )
 

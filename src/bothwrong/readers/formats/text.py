@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import IO, AnyStr, TextIO
 
 from bothwrong.errors import InputError
 from bothwrong.readers import limits
 
-BATCH = 4_000_000  # characters
-
 
 @contextmanager
 def open_text(path: Path, name: str) -> Iterator[TextIO]:
+    with decoding(name), path.open(encoding="utf-8-sig", newline="") as file:
+        yield file
+
+
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            yield file
+        yield
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
         raise not_utf8(name, f" (near {near!r})" if error.start else "") from None
@@ -27,7 +30,7 @@ def not_utf8(name: str, detail: str = "") -> InputError:
     )
 
 
-def read_line(file: TextIO, name: str) -> str:
+def read_line(file: IO[AnyStr], name: str) -> AnyStr:
     line = file.readline(limits.RECORD_BYTES + 1)
     limits.check_bytes(f"A line of {name}", len(line), limits.RECORD_BYTES, "Is it a table?")
     return line

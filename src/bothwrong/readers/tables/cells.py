@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from bothwrong import safe_text
@@ -48,25 +49,40 @@ def spelling(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().casefold().rstrip(".\ufe0f")
 
 
+def coded(cells: pl.Series) -> pl.Series:
+    return cells if cells.dtype == pl.Categorical else as_text(cells).cast(pl.Categorical)
+
+
+def factorize(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The values in order of appearance, null among them, and each cell's place in that list."""
+    column = coded(cells)
+    values = column.unique(maintain_order=True)
+    codes, known = (_codes(each).to_numpy() for each in (column, values))
+    place = np.zeros(known.max(initial=0) + 1, np.uint32)
+    place[known] = np.arange(len(known))
+    return values.cast(pl.String), pl.Series(place[codes])
+
+
+def _codes(column: pl.Series) -> pl.Series:
+    return (column.to_physical() + 1).fill_null(0)
+
+
 def by_value(cells: pl.Series, read: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:
-    texts = as_text(cells)
-    values = texts.drop_nulls().unique(maintain_order=True)
-    if values.is_empty():
-        return texts.cast(pl.Null, strict=False).cast(dtype)
-    meanings = pl.Series([read(value) for value in values], dtype=dtype)
-    return meanings.gather(texts.cast(pl.Enum(values)).to_physical()).alias(cells.name)
+    values, places = factorize(cells)
+    meanings = [None if value is None else read(value) for value in values]
+    return pl.Series(cells.name, meanings, dtype).gather(places)
 
 
 def labels(cells: pl.Series, *, from_spreadsheet: bool = False) -> pl.Series:
     """Names and ids, without the spaces around them. Empty is null."""
-    coded = (cells if cells.dtype == pl.Categorical else as_text(cells)).cast(pl.Categorical)
-    values = coded.unique().cast(pl.String)
+    column = coded(cells)
+    values = column.unique().cast(pl.String)
     tidy = pl.first().str.strip_chars().str.normalize("NFC").replace("", None)
     if from_spreadsheet:
         tidy = safe_text.from_spreadsheet(tidy)
     if values.to_frame().select(tidy).to_series().equals(values):
-        return coded
-    return coded.cast(pl.String).to_frame().select(tidy.cast(pl.Categorical)).to_series()
+        return column
+    return column.cast(pl.String).to_frame().select(tidy.cast(pl.Categorical)).to_series()
 
 
 def texts(cells: pl.Series, *, from_spreadsheet: bool = False) -> pl.Series:

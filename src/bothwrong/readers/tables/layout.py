@@ -28,6 +28,11 @@ class Layout:
     left_out: tuple[str, ...] = ()
     score: str | None = None
 
+    def columns(self, *roles: str) -> set[str]:
+        """The columns that play these roles, or any."""
+        every = (pair for own in (self.shared, *self.seats.values()) for pair in own.items())
+        return {name for role, used in every if role in roles or not roles for name in used}
+
 
 def lay_out(grid: Grid, top: pl.DataFrame, options: ReadOptions) -> Layout:
     stated = _stated(grid, options)

@@ -13,8 +13,8 @@ from bothwrong.readers.tables.cells import (
     TRUTHS,
     YES,
     CellError,
-    as_text,
     by_value,
+    factorize,
     spelling,
 )
 
@@ -79,10 +79,10 @@ def read_score(score: float, options: ReadOptions) -> Reading:
 
 def read_column(cells: pl.Series, options: ReadOptions) -> dict[str, pl.Series]:
     """The result, with the pass rate and reason where the cells give them."""
-    text = as_text(cells).fill_null("")
     if cells.dtype == pl.Boolean:
         options = {}
-    values = text.unique(maintain_order=True)
+    values, places = factorize(cells)
+    values = values.fill_null("")
     mark = numbers.decimal_mark(values)
 
     def read(value: str) -> Reading:
@@ -99,9 +99,8 @@ def read_column(cells: pl.Series, options: ReadOptions) -> dict[str, pl.Series]:
         "pass_rate": pl.Series(rates, dtype=pl.Float64),
         "reason": pl.Series(reasons, dtype=pl.Categorical),
     }
-    codes = text.cast(pl.Enum(values)).to_physical()
     return {
-        name: meaning.gather(codes)
+        name: meaning.gather(places)
         for name, meaning in meanings.items()
         if name == "result" or meaning.count()
     }

@@ -32,13 +32,13 @@ _READERS: Mapping[str, Callable[[pl.Series], pl.Series]] = {
 
 
 def read_grid(grid: Grid, options: ReadOptions) -> Part:
-    batches = _marking_last(grid.batches())
-    top = next(batches, None)
-    if top is None or top[0].is_empty():
+    top = next(grid.batches(None), None)
+    if top is None or top.is_empty():
         raise NoResultsError("empty-file", f"{grid.name} has a header, but no rows.")
-    reader = _Reader(grid, lay_out(grid, top[0], options), options)
+    layout = lay_out(grid, top, options)
+    reader = _Reader(grid, layout, options)
     tables, rows = [], 0
-    for batch, last in itertools.chain([top], batches):
+    for batch, last in _marking_last(grid.batches(layout.columns(*_IDS, "result", "truth"))):
         tables += reader.read(batch, last=last)
         limits.check_count(grid.name, rows := rows + batch.height, reader.most_rows, "rows")
     if not tables:
@@ -60,8 +60,8 @@ class _Reader:
         self.most_rows = limits.ROWS // len(layout.seats)
 
     def read(self, batch: pl.DataFrame, *, last: bool) -> list[pl.DataFrame]:
-        batch = self._without_totals(batch) if last else batch
         batch = self._only_data(batch)
+        batch = self._without_totals(batch) if last else batch
         if batch.is_empty():
             return []
         try:
@@ -103,13 +103,14 @@ class _Reader:
     def _only_data(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Without empty rows, and the headers that joining two files leaves in the middle."""
         name = self._layout.shared["item"][0]
-        item = batch[name]
-        if item.dtype == pl.String and (item.str.ends_with(name)).any():
-            same = (pl.col(column).str.ends_with(column) for column in self._text_columns(batch))
-            header = batch.select(pl.all_horizontal(same).fill_null(False)).to_series()
+        items = cells.as_text(batch[name].unique()).str.strip_chars("\ufeff \t").fill_null("")
+        if (items == name).any():
+            used = (column for column in self._layout.columns() if not column.startswith("("))
+            same = (cells.as_text(batch[column]).str.ends_with(column) for column in used)
+            header = pl.select(pl.all_horizontal(same).fill_null(False)).to_series()
             self._passed_over["repeated header"] += int(header.sum())
             batch = batch.filter(~header)
-        if item.null_count() or (item.dtype == pl.String and (item < "!").any()):
+        if (items == "").any():
             blank = (
                 cells.as_text(batch[column]).str.strip_chars().fill_null("") == ""
                 for column in self._grid.columns
@@ -117,14 +118,8 @@ class _Reader:
             batch = batch.filter(~pl.all_horizontal(blank))
         return batch
 
-    def _text_columns(self, batch: pl.DataFrame) -> list[str]:
-        roles = (self._layout.shared, *self._layout.seats.values())
-        used = {name for own in roles for group in own.values() for name in group}
-        return [name for name in used if batch[name].dtype == pl.String and name[0] != "("]
-
     def _without_totals(self, batch: pl.DataFrame) -> pl.DataFrame:
         """A spreadsheet's closing rows of sums. An item that is called "sum" has a result."""
-        batch = self._only_data(batch)
         while batch.height > 1 and self._is_total(batch.drop(ROW).row(-1, named=True)):
             self._passed_over["closing total"] += 1
             batch = batch.head(-1)
