@@ -17,7 +17,7 @@ class QuestionOptions(TypedDict, total=False):
     classes: Sequence[str]
     max_cost_per_catch: float | None
     min_gain: float | None
-    max_loss: float
+    max_loss: float | None
     defect_rate: float | None
     max_false_alarms: float
     max_latency: float | None
@@ -34,7 +34,7 @@ class Question:
     classes: Sequence[str] = ()
     max_cost_per_catch: float | None = None
     min_gain: float | None = None
-    max_loss: float = 0.05
+    max_loss: float | None = None
     defect_rate: float | None = None
     max_false_alarms: float = 0.10
     max_latency: float | None = None

@@ -64,6 +64,9 @@ def _costs(ctx: click.Context, param: click.Parameter, pairs: Sequence[str]) -> 
 format_option = click.option(
     "--format", type=click.Choice(get_args(Format)), default="text", help="[default: text]"
 )
+detail_option = click.option(
+    "--detail", is_flag=True, help="Show every class, coefficient and seat, not one screen."
+)
 primary_option = click.option(
     "--primary",
     metavar="SEAT",

@@ -1,0 +1,93 @@
+"""Which seats are compared: names as the user typed them, and the default primary."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bothwrong.analysis.grid import Grid
+from bothwrong.errors import InputError
+from bothwrong.question import Question
+from bothwrong.stats.counting import Pairs
+from bothwrong.stats.intervals import Floats, ratio
+
+_NAMES_LISTED = 12
+
+
+def resolve(typed: str, names: Sequence[str], kind: str = "seat") -> str:
+    """An exact name wins; otherwise a part that only one name has, in any letter case."""
+    if typed in names:
+        return typed
+    same = [name for name in names if typed.casefold() == name.casefold()]
+    matches = same or [name for name in names if typed and typed.casefold() in name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(
+            "ambiguous-name", f"'{typed}' fits more than one {kind}. Give one of:{_list(matches)}"
+        )
+    nearest = difflib.get_close_matches(typed, names, len(names) or 1, cutoff=0)
+    known = f"The results have:{_list(nearest)}" if names else f"The results name no {kind}."
+    raise InputError("unknown-name", f"No {kind} is called '{typed}'. {known}")
+
+
+def _list(names: Sequence[str]) -> str:
+    more = [f"and {len(names) - _NAMES_LISTED} more"] if len(names) > _NAMES_LISTED else []
+    return "".join(f"\n  {name}" for name in [*names[:_NAMES_LISTED], *more])
+
+
+def with_exact_names(question: Question, grid: Grid) -> Question:
+    seats = grid.seats
+    return replace(
+        question,
+        primary=None if question.primary is None else resolve(question.primary, seats),
+        challengers=tuple(dict.fromkeys(resolve(name, seats) for name in question.challengers)),
+        classes=tuple(dict.fromkeys(resolve(n, grid.classes, "class") for n in question.classes)),
+        costs={resolve(name, seats): cost for name, cost in question.costs.items()},
+    )
+
+
+def share_right(grid: Grid) -> Floats:
+    """Per seat, with defects and clean items weighed equally; NaN if a side was not measured."""
+    sides = [grid.take(side) for side in (grid.defect, grid.clean) if side.any()]
+    shares = [1 - ratio(side.miss.sum(axis=1), side.measured.sum(axis=1)) for side in sides]
+    return np.asarray(np.mean(shares, axis=0))
+
+
+def ranking(grid: Grid) -> list[int]:
+    """Best first. A seat that was measured on few items cannot lead by luck."""
+    measured = grid.measured.sum(axis=1)
+    thin = measured < measured.max() / 2
+    share = np.round(np.nan_to_num(share_right(grid), nan=-1), 9)
+    return [int(seat) for seat in np.lexsort((-share, thin))]
+
+
+def choose_pairs(grid: Grid, question: Question) -> Pairs:
+    """The primary against each challenger, or each pair once with the better seat as A."""
+    if len(grid.seats) < 2:
+        raise InputError(
+            "one-seat",
+            f"A comparison needs two seats, and the results hold only '{grid.seats[0]}'. Give "
+            "another file, or name the column that tells seats apart with --column seat=NAME.",
+        )
+    ranked = [grid.seats[seat] for seat in ranking(grid)]
+    challengers = [n for n in ranked if n in question.challengers or not question.challengers]
+    order = [*_lead(question, ranked), *challengers]
+    seats = np.array([grid.seats.index(name) for name in dict.fromkeys(order)])
+    if len(seats) < 2:
+        raise InputError(
+            "one-seat", f"'{order[0]}' is the only seat named. Name another with --challenger."
+        )
+    if question.all_pairs:
+        first, second = np.triu_indices(len(seats), 1)
+        return Pairs(seats[first], seats[second])
+    return Pairs(np.full(len(seats) - 1, seats[0]), seats[1:])
+
+
+def _lead(question: Question, ranked: list[str]) -> list[str]:
+    if question.primary is not None:
+        return [question.primary]
+    if question.all_pairs:
+        return []
+    return [name for name in ranked if name not in question.challengers][:1]

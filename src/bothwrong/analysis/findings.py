@@ -1,0 +1,176 @@
+"""What the analysis finds, as typed values. Field names are the JSON keys."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+VerdictWord = Literal["earns", "does-not-earn", "undecided", "no-budget", "insufficient-data"]
+OverlapWord = Literal["together", "apart", "partly", "unclear", "insufficient-data"]
+Standing = Literal["b-better", "b-ahead", "level", "a-ahead", "a-better"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% limits, or the reason why there is none. An unbounded limit is None."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    both_wrong: float
+    only_a_wrong: float
+    only_b_wrong: float
+    both_right: float
+
+    @property
+    def n(self) -> int:
+        return round(self.a_wrong + self.only_b_wrong + self.both_right)
+
+    @property
+    def a_wrong(self) -> float:
+        return self.both_wrong + self.only_a_wrong
+
+    @property
+    def b_wrong(self) -> float:
+        return self.both_wrong + self.only_b_wrong
+
+    @property
+    def disagreements(self) -> float:
+        return self.only_a_wrong + self.only_b_wrong
+
+
+@dataclass(frozen=True)
+class Price:
+    extra_cost: float | None  # US dollars per item
+    cost_per_catch: Estimate
+
+
+@dataclass(frozen=True)
+class Verdict(Price):
+    verdict: VerdictWord
+    leaning: Literal["yes", "no"] | None
+    guard: str | None  # why the data are insufficient
+    tests: Mapping[str, str]  # "passes", "fails", or why the test is open
+    gain: Estimate
+    gain_if_measured: tuple[float, float] | None  # had the unmeasured answers gone either way
+    break_even: float | None
+    break_even_range: tuple[float | None, float | None]
+    false_alarms: Estimate
+    added_latency: float | None
+    least_cost_per_catch: Estimate | None  # critics: if every item had a defect
+    turning_defect_rate: Estimate | None  # critics: the rate at which the answer turns
+    more_items: int | None
+    more_clean_items: int | None
+
+
+@dataclass(frozen=True)
+class Rerun(Price):
+    """Asking A twice, in place of adding B."""
+
+    n: int
+    catches: float
+    gain: Estimate
+    false_alarms: Estimate
+    least_cost_per_catch: Estimate | None
+    beaten_by_b: bool
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Totals right per repeat, on the n items that both seats answered in every repeat."""
+
+    n: int
+    totals_a: tuple[int, ...]
+    totals_b: tuple[int, ...]
+    median_a: float
+    median_b: float
+    range_a: int
+    range_b: int
+    permutation_p: float | None
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: str
+    b: str
+    classes: tuple[str, ...]  # none for all items
+    n: int
+    excluded: int  # items that either seat has, and the cells lack
+    unmeasured: int  # those of the excluded that both were asked
+    clusters: int | None
+    cells: Cells
+    clean_cells: Cells | None  # critics: wrong is a false alarm
+    clean_unmeasured: int
+    jaccard: Estimate
+    jaccard_if_independent: float | None
+    phi: Estimate
+    phi_ceiling: float | None
+    kappa: Estimate
+    a_miss_rate: float | None
+    b_miss_rate: float | None
+    b_wrong_given_a_wrong: Estimate
+    a_wrong_given_b_wrong: Estimate
+    overlap: OverlapWord
+    fragile: bool
+    overlap_p: float | None
+    difference_p: float | None
+    exact_tests: bool  # Fisher's and McNemar's; otherwise t tests on the per-item means
+    standing: Standing | None
+    misses_inside: Literal["same", "a-inside-b", "b-inside-a"] | None
+    level_on_different_items: bool
+    add: Verdict
+    replace: Verdict
+    after_failure: Price | None  # calling B only when A is seen to fail
+    rerun: Rerun | None
+    noise: Noise | None
+
+
+@dataclass(frozen=True)
+class RepeatTotal:
+    repeat: str
+    right: int
+    measured: int
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Counts are of rows."""
+
+    name: str
+    right: float
+    wrong: float
+    unmeasured: int
+    unmeasured_reasons: Mapping[str, int]
+    share_right: float | None  # over items, with defects and clean items weighed equally
+    cost_per_item: float | None
+    cost_source: Literal["measured", "estimated", "stated"] | None
+    median_latency: float | None
+    served_models: tuple[str, ...]
+    repeats: tuple[RepeatTotal, ...]  # on the items that the cells cover; empty with one run
+    self_cells: Cells | None  # one run against another
+    self_phi: Estimate | None
+
+
+@dataclass(frozen=True)
+class Answer:
+    seat: str
+    repeat: str | None
+    result: str | None
+    pass_rate: float | None
+    reason: str | None
+    answer: str | None
+    reply: str | None
+
+
+@dataclass(frozen=True)
+class Item:
+    item: str
+    class_name: str | None
+    truth: str | None
+    weight: float  # what it adds to the cell: 1, or with repeats a share
+    text: str | None
+    answers: tuple[Answer, ...]

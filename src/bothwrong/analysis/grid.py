@@ -1,0 +1,183 @@
+"""The outcome table as seats × items matrices, with repeats averaged."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bothwrong.errors import InputError
+from bothwrong.outcomes import Outcomes
+from bothwrong.stats.counting import Indices, Matrix
+from bothwrong.stats.intervals import Flags, Floats, ratio
+
+MOST_SEATS = 2_000
+MOST_CELLS = 200_000_000
+NO_CLASS = -1
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The distinct values of a text column, sorted, so that the order of rows changes nothing."""
+
+    names: list[str]
+    of_row: Matrix  # each row's place in `names`; -1 where it is empty
+
+    @classmethod
+    def of(cls, column: pl.Series) -> "Axis":
+        distinct = column.unique().drop_nulls()
+        distinct = distinct.gather(distinct.cast(pl.String).arg_sort())
+        codes = distinct.to_physical().to_numpy()
+        empty = int(codes.max(initial=0)) + 1
+        place = np.full(empty + 1, -1, np.int32)
+        place[codes] = np.arange(len(codes))
+        return cls(distinct.to_list(), place[column.to_physical().fill_null(empty).to_numpy()])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every array's last axis is the items."""
+
+    seats: list[str]
+    classes: list[str]
+    is_critic: bool
+
+    item: Matrix  # names
+    class_index: Indices
+    cluster: Indices | None
+    clean: Flags
+    defect: Flags  # what the cells cover: every item, where results are only right or wrong
+    verifiable: Flags
+
+    asked: Flags
+    measured: Flags
+    miss: Matrix  # the share of measured runs that were wrong; boolean where it is always 0 or 1
+    runs: Matrix | None  # measured runs, where any seat has repeats
+    cost: Floats | None  # mean over runs; NaN where unknown
+
+    def take(self, items: Flags) -> "Grid":
+        if items.all():
+            return self
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        chosen = np.flatnonzero(items)
+        cut: dict[str, Any] = {
+            name: array.take(chosen, axis=-1)
+            for name, array in arrays.items()
+            if isinstance(array, np.ndarray)
+        }
+        return replace(self, **cut)
+
+    def in_classes(self, names: tuple[str, ...]) -> Flags:
+        """The items of these classes, or all items where none is named."""
+        if not names:
+            return np.ones(len(self.item), bool)
+        return np.isin(self.class_index, [self.classes.index(name) for name in names])
+
+
+def align(outcomes: Outcomes) -> Grid:
+    table = outcomes.table
+    seats, items = Axis.of(table["seat"]), Axis.of(table["item"])
+    _refuse_oversize(len(seats.names), len(items.names))
+    cells = _Cells(seats, items)
+    asked = cells.where(None)
+    has_repeats = int(asked.sum()) < table.height
+    measured, miss, runs = (_average_runs if has_repeats else _single_runs)(outcomes, cells)
+    classes = Axis.of(table["class"]) if outcomes.has("class") else None
+    is_critic = outcomes.has("truth")
+    return Grid(
+        seats=seats.names,
+        classes=classes.names if classes else [],
+        is_critic=is_critic,
+        item=np.array(items.names, object),
+        class_index=_per_item(items, classes),
+        cluster=_clusters(items, table["cluster"]) if outcomes.has("cluster") else None,
+        clean=_items_where(outcomes, items, "truth", "clean"),
+        defect=_items_where(outcomes, items, "truth", "defect") | (not is_critic),
+        verifiable=_items_where(outcomes, items, "verifiable", True),
+        asked=asked,
+        measured=measured,
+        miss=miss,
+        runs=runs,
+        cost=cells.mean(table["cost"].to_numpy()) if outcomes.has("cost") else None,
+    )
+
+
+def _refuse_oversize(seats: int, items: int) -> None:
+    if seats > MOST_SEATS or seats * items > MOST_CELLS:
+        raise InputError(
+            "too-large",
+            f"{seats:,} seats × {items:,} items is past the limit of {MOST_SEATS:,} seats and "
+            f"{MOST_CELLS:,} seat-item cells. If the wrong column was taken for the seat, name the "
+            "right one with --column seat=NAME; otherwise compare fewer seats at a time.",
+        )
+
+
+class _Cells:
+    """Gathers rows into their place in a seats × items matrix."""
+
+    def __init__(self, seats: Axis, items: Axis) -> None:
+        self._shape = len(seats.names), len(items.names)
+        self._size = self._shape[0] * self._shape[1]
+        self._of_row = seats.of_row * np.int32(self._shape[1]) + items.of_row
+
+    def where(self, rows: Flags | None) -> Flags:
+        marked = np.zeros(self._size, bool)
+        marked[self._of_row if rows is None else self._of_row[rows]] = True
+        return marked.reshape(self._shape)
+
+    def total(self, weights: Matrix) -> Floats:
+        totals = np.bincount(self._of_row, weights, self._size)
+        return np.asarray(totals, np.float64).reshape(self._shape)
+
+    def mean(self, values: Floats) -> Floats:
+        return ratio(self.total(np.nan_to_num(values)), self.total(~np.isnan(values)))
+
+
+def miss_of_row(outcomes: Outcomes) -> pl.Expr:
+    """1 for wrong, 0 for right, between for a pass rate, and null for unmeasured."""
+    result = pl.col("result")
+    return (
+        pl.when(result == "unmeasured")
+        .then(None)
+        .otherwise(pl.coalesce(1 - outcomes.column("pass_rate"), result == "wrong"))
+    )
+
+
+def _single_runs(outcomes: Outcomes, cells: _Cells) -> tuple[Flags, Matrix, None]:
+    if outcomes.has("pass_rate"):
+        return *_average_runs(outcomes, cells)[:2], None
+    result = outcomes.table["result"]
+    measured = cells.where((result != "unmeasured").fill_null(False).to_numpy())
+    return measured, cells.where((result == "wrong").fill_null(False).to_numpy()), None
+
+
+def _average_runs(outcomes: Outcomes, cells: _Cells) -> tuple[Flags, Matrix, Matrix]:
+    table = outcomes.table
+    miss = np.nan_to_num(
+        cells.mean(table.select(miss_of_row(outcomes)).to_series().to_numpy()), nan=-1
+    )
+    # A pass rate hides how its runs went, so it counts as no run.
+    runs = cells.total(table["result"].is_in(["right", "wrong"]).fill_null(False).to_numpy())
+    return miss >= 0, np.maximum(miss, 0), runs.astype(np.int32)
+
+
+def _per_item(items: Axis, labels: Axis | None) -> Indices:
+    label = np.full(len(items.names), NO_CLASS, np.intp)
+    if labels:
+        known = labels.of_row >= 0
+        label[items.of_row[known]] = labels.of_row[known]
+    return label
+
+
+def _clusters(items: Axis, column: pl.Series) -> Indices:
+    """An item with no cluster is a cluster of its own."""
+    named = Axis.of(column)
+    cluster = _per_item(items, named)
+    return np.where(cluster < 0, len(named.names) + np.arange(len(cluster)), cluster)
+
+
+def _items_where(outcomes: Outcomes, items: Axis, column: str, value: object) -> Flags:
+    marked = np.zeros(len(items.names), bool)
+    if outcomes.has(column):
+        marked[items.of_row[(outcomes.table[column] == value).fill_null(False).to_numpy()]] = True
+    return marked

@@ -1,0 +1,55 @@
+"""Which of many pairs deserve a reader's eye first."""
+
+import polars as pl
+
+from bothwrong.analysis.comparison import Analysis, Scope
+from bothwrong.analysis.findings import Pair
+
+VERDICT_ORDER = ("earns", "undecided", "no-budget", "does-not-earn", "insufficient-data")
+_TELLING = ("together", "partly", "apart")
+
+
+def ranked(analysis: Analysis, plan: str, most: int | None = None) -> list[Pair]:
+    """Best first: by verdict, then by how far the gain clears its break-even."""
+    verdict = pl.col(f"{plan}_verdict").cast(pl.Enum(VERDICT_ORDER))
+    margin = pl.col(f"{plan}_gain") - pl.col(f"{plan}_break_even_least").fill_null(0)
+    doubted = pl.col(f"{plan}_leaning").eq_missing("no")
+    rows = analysis.rows(analysis.focus).sort(
+        verdict, doubted, -margin, nulls_last=True, maintain_order=True
+    )
+    return analysis.pairs(analysis.focus, rows[:most])
+
+
+def fewest_shared_misses(analysis: Analysis, most: int) -> list[Pair]:
+    rows = analysis.rows(analysis.focus).sort(
+        pl.col("add_guard").is_not_null(), pl.col("both_wrong") / pl.col("n"), maintain_order=True
+    )
+    return analysis.pairs(analysis.focus, rows.head(most))
+
+
+def verdict_counts(analysis: Analysis, plan: str) -> dict[str, int]:
+    counts = dict(analysis.rows(analysis.focus)[f"{plan}_verdict"].value_counts().iter_rows())
+    return {word: counts[word] for word in VERDICT_ORDER if word in counts}
+
+
+def described_scopes(analysis: Analysis) -> list[Scope]:
+    """Pooling easy and hard classes makes seats look alike, so overlap is told class by class."""
+    classes = [scope for scope in analysis.scopes if len(scope) == 1]
+    return [scope for scope in classes if scope[0] in analysis.focus] or classes or [()]
+
+
+def overlap_in_brief(analysis: Analysis) -> dict[tuple[str, str], str]:
+    """One word per pair: the one that its classes agree on, or "mixed"."""
+    word = pl.col("overlap")
+    telling = word.filter(word.is_in(_TELLING))
+    brief = (
+        pl.when(telling.n_unique() > 1)
+        .then(pl.lit("mixed"))
+        .when(telling.len() > 0)
+        .then(telling.first())
+        .when((word == "unclear").any())
+        .then(pl.lit("unclear"))
+        .otherwise(word.first())
+    )
+    rows = pl.concat(analysis.rows(s).select("a", "b", word) for s in described_scopes(analysis))
+    return {(a, b): words for a, b, words in rows.group_by("a", "b").agg(brief).iter_rows()}

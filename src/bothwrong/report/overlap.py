@@ -1,0 +1,145 @@
+"""How two seats' misses lie, in words and as a table."""
+
+from collections.abc import Iterator, Sequence
+
+from bothwrong.analysis.figures import LEAST_MISSES
+from bothwrong.analysis.findings import Cells, Pair
+from bothwrong.report import numbers, wording
+from bothwrong.report.document import Table
+from bothwrong.report.numbers import count, counted, percent
+from bothwrong.report.wording import Labels, listed, p_value
+
+SHORT_WORDS = {"insufficient-data": "too few"}
+_HOW = {"together": "with", "partly": "partly with", "apart": "apart from"}
+
+
+def headline(pairs: Sequence[Pair], *, introduce: bool = True) -> str:
+    """`pairs` are one pair's classes, or its entry for all items."""
+    names = Labels.of(pairs[0])
+    a, b = (names.a_in_full, names.b_in_full) if introduce else (names.a, names.b)
+    clauses: list[str] = []
+    for word, how in _HOW.items():
+        if found := [pair for pair in pairs if pair.overlap == word]:
+            clauses.append(f"{how} {'it' if clauses else a}{_where(found)}")
+    if not clauses:
+        verb = "is unclear" if any(p.overlap == "unclear" for p in pairs) else "cannot be told"
+        return f"Whether {b} fails with {a} or apart from it {verb}."
+    joined = ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+    rest = [pair for pair in pairs if pair.overlap not in _HOW]
+    unclear = f" It is unclear{_where(rest, most=1)}." if rest else ""
+    return f"{b} fails {joined}.{unclear}"
+
+
+def _where(pairs: Sequence[Pair], most: int = 3) -> str:
+    classes = [name for pair in pairs for name in pair.classes]
+    return f" on {listed(classes, most, 'other classes')}" if classes else ""
+
+
+def remarks(pair: Pair) -> Iterator[str]:
+    """What the totals hide."""
+    names, cells = Labels.of(pair), pair.cells
+    a, b, n = names.a, names.b, f"{pair.n:,}"
+    right_a, right_b = count(pair.n - cells.a_wrong), count(pair.n - cells.b_wrong)
+    totals = f"{right_b} of {n} {'caught' if pair.clean_cells else 'right'} against {right_a}"
+    if pair.standing == "b-better":
+        yield f"{b} beats {a}: {totals} ({p_value(pair.difference_p or 0)})."
+    elif pair.standing == "b-ahead" and not pair.level_on_different_items:
+        yield f"{b} did better than {a} here, {totals}, though that may be chance."
+    if pair.level_on_different_items:
+        same = "Equal" if pair.standing == "level" else "Similar"
+        yield (
+            f"{same} totals ({right_a} and {right_b}) on different items: {a} and {b} are not "
+            "interchangeable."
+        )
+    if pair.misses_inside:
+        yield {
+            "same": f"{a} and {b} miss the very same items, so neither adds anything.",
+            "a-inside-b": f"{b} repeats every one of {a}'s misses, so it adds nothing to {a}.",
+            "b-inside-a": f"{a} repeats every one of {b}'s misses, so it adds nothing to {b}.",
+        }[pair.misses_inside]
+
+
+def table(pairs: Sequence[Pair], names: Sequence[str], heading: str) -> Table:
+    labels = Labels.of(pairs[0])
+    headers = [heading, "n", *cell_headers(labels), "Jaccard\n(chance)", "phi", "overlap"]
+    rows = [
+        [name, f"{pair.n:,}", *cell_counts(pair.cells), _jaccard(pair), _phi(pair), _word(pair)]
+        for name, pair in zip(names, pairs, strict=True)
+    ]
+    return Table(headers, rows, "lrrrrr")
+
+
+def cell_headers(names: Labels) -> list[str]:
+    return ["both\nmiss", f"only\n{names.a}", f"only\n{names.b}", "both\nright"]
+
+
+def cell_counts(cells: Cells) -> list[str]:
+    four = cells.both_wrong, cells.only_a_wrong, cells.only_b_wrong, cells.both_right
+    return [count(cell) for cell in four]
+
+
+def _short(value: float) -> str:
+    return numbers.coefficient(value).replace("0.", ".")
+
+
+def _jaccard(pair: Pair) -> str:
+    if pair.jaccard.value is None or pair.jaccard_if_independent is None:
+        return "-"
+    return f"{_short(pair.jaccard.value)} ({_short(pair.jaccard_if_independent)})"
+
+
+def _phi(pair: Pair) -> str:
+    return wording.with_limits(pair.phi, _short, missing="-")
+
+
+def _word(pair: Pair) -> str:
+    return SHORT_WORDS.get(pair.overlap, pair.overlap) + "*" * pair.fragile
+
+
+def coefficients(pair: Pair) -> str:
+    """The three, side by side and never blended, each with what chance would give."""
+    if pair.jaccard_if_independent is None:
+        return f"Jaccard, phi and kappa are withheld. {advice(pair)}"
+    chance = numbers.coefficient(pair.jaccard_if_independent)
+    jaccard = f"Jaccard {wording.coefficient(pair.jaccard)} (chance {chance})"
+    if pair.phi_ceiling is None:
+        return f"{jaccard}. Phi and kappa are undefined. {advice(pair)}"
+    phi, kappa = wording.coefficient(pair.phi), wording.coefficient(pair.kappa)
+    ceiling = numbers.coefficient(pair.phi_ceiling)
+    return f"{jaccard}, phi {phi} (chance 0, ceiling {ceiling}), kappa {kappa} (chance 0)."
+
+
+def advice(pair: Pair) -> str | None:
+    """What to do about an overlap that could not be told."""
+    cells = pair.cells
+    if pair.phi.reason == "too-few-items":
+        return f"Too small: {counted(pair.n, 'item')}. Aim for 40 to 60 per class."
+    if pair.phi.reason == "too-few-misses":
+        missed = counted(cells.both_wrong + cells.disagreements, "item")
+        return f"Too easy: {missed} missed, and it takes {LEAST_MISSES}. Add more or harder items."
+    if pair.phi.reason and 0 in (cells.a_wrong, cells.b_wrong):
+        return "Too easy: one seat misses nothing. Add more or harder items."
+    return pair.phi.reason and "Too hard: one seat misses everything. Add easier items."
+
+
+def conditional_rate(pair: Pair, *, reverse: bool = False) -> str:
+    names = Labels.of(pair)
+    seat, other = (names.a, names.b) if reverse else (names.b, names.a)
+    given = pair.a_wrong_given_b_wrong if reverse else pair.b_wrong_given_a_wrong
+    usual = pair.a_miss_rate if reverse else pair.b_miss_rate
+    if given.value is None or usual is None:
+        return ""
+    return (
+        f"{seat} misses {wording.share(given)} of {other}'s misses, and {percent(usual)} overall."
+    )
+
+
+def tests(pair: Pair) -> str:
+    if pair.difference_p is None:
+        return ""
+    shared, differ = ("Fisher", "McNemar") if pair.exact_tests else ("t test", "paired t test")
+    chance = pair.overlap_p is not None and f"{p_value(pair.overlap_p)} ({shared})"
+    return wording.sentences(
+        f"More overlap than chance: {chance}." if chance else "",
+        f"One seat is better: {p_value(pair.difference_p)} ({differ}).",
+    )

@@ -1,0 +1,149 @@
+"""The report on one pair of seats: the answer, then the evidence."""
+
+from collections.abc import Iterator, Sequence
+
+from bothwrong.analysis.comparison import Analysis
+from bothwrong.analysis.findings import Pair, Verdict
+from bothwrong.question import Question
+from bothwrong.report import overlap
+from bothwrong.report.document import Block, Lines, Table
+from bothwrong.report.numbers import count, counted, dollars, percent, seconds
+from bothwrong.report.reasons import Explained
+from bothwrong.report.wording import Labels, listed, money, p_value, sentences, share
+
+SHORT_VERDICTS = {"does-not-earn": "no", "no-budget": "no budget", "insufficient-data": "too few"}
+_CLASSES_SHOWN = 5
+
+
+def pair_report(analysis: Analysis, pair: Pair, detail: bool) -> Iterator[Block]:
+    classes = sorted(analysis.by_class(pair.a, pair.b), key=lambda each: -each.n)
+    named = [each for each in classes if each.classes[0] in pair.classes] or classes
+    yield Lines(list(answer(pair, named, analysis.question)))
+    rows = named if detail or len(named) <= _CLASSES_SHOWN + 1 else named[:_CLASSES_SHOWN]
+    rows = [*rows, pair] if pair not in rows else rows
+    yield overlap.table(rows, [scope_name(row) for row in rows], "class")
+    hidden = len(classes) - sum(len(row.classes) == 1 for row in rows)
+    yield Lines(list(filter(None, _evidence(pair, rows, hidden, detail))))
+    if detail and len(rows) > 1:
+        yield _verdicts_by_class(rows)
+
+
+def answer(pair: Pair, classes: Sequence[Pair], question: Question) -> Iterator[str]:
+    yield sentences(overlap.headline(classes or [pair]), *overlap.remarks(pair))
+    if pair.classes:
+        yield f"The verdicts are about {listed(pair.classes)}."
+    adding = Explained(pair, "add", question).in_full()
+    yield adding
+    replacing = Explained(pair, "replace", question)
+    if pair.replace.guard:
+        yield sentences(f"{replacing.action}: {replacing.answer}.", replacing.evidence)
+    else:
+        yield replacing.in_full(already_said=adding)
+    if twice := asking_twice(pair):
+        yield twice
+
+
+def scope_name(pair: Pair) -> str:
+    return " + ".join(pair.classes) or ("all defects" if pair.clean_cells else "all items")
+
+
+def asking_twice(pair: Pair) -> str:
+    rerun, names = pair.rerun, Labels.of(pair)
+    if not rerun or rerun.gain.value is None:
+        return ""
+    price = rerun.cost_per_catch
+    cost = f", at {money(price)} per extra catch" if price.value is not None else ""
+    alarms = rerun.false_alarms
+    return sentences(
+        f"Ask {names.a} twice: it catches {count(rerun.catches)} of its own misses, a gain of "
+        f"{share(rerun.gain)}{cost}.",
+        f"It adds {share(alarms)} false alarms." if alarms.value else "",
+        f"{names.b} {'beats' if rerun.beaten_by_b else 'is not shown to beat'} that rerun.",
+    )
+
+
+def _evidence(pair: Pair, rows: Sequence[Pair], hidden: int, detail: bool) -> Iterator[str]:
+    for row in rows if detail else [pair]:
+        yield sentences(
+            f"On {scope_name(row)}:" if len(rows) > 1 else "",
+            overlap.coefficients(row),
+            overlap.conditional_rate(row),
+            *([overlap.conditional_rate(row, reverse=True), overlap.tests(row)] if detail else []),
+        )
+    yield noise(pair)
+    yield left_out(pair)
+    yield sentences(
+        _latency(pair),
+        f"Intervals allow for {pair.clusters:,} clusters." if _allows_for_clusters(pair) else "",
+        "* Fragile: a seat has under 5 misses or successes." * any(row.fragile for row in rows),
+        f"--detail shows {counted(hidden, 'more class', 'more classes')}." * (hidden > 0),
+    )
+
+
+def noise(pair: Pair) -> str:
+    runs, names = pair.noise, Labels.of(pair)
+    if not runs:
+        return ""
+    a = f"{names.a} {_totals(runs.totals_a, runs.median_a, runs.range_a)}"
+    b = f"{names.b} {_totals(runs.totals_b, runs.median_b, runs.range_b)}"
+    p = runs.permutation_p
+    gap = "" if p is None else f"The gap is {'within' if p >= 0.05 else 'beyond'} run-to-run noise"
+    tested = f"{gap} ({p_value(p)})." if p is not None else ""
+    return sentences(f"Right per repeat, of {runs.n:,} that every run answered: {a}; {b}.", tested)
+
+
+def _totals(totals: Sequence[int], median: float, spread: int) -> str:
+    shown = " ".join(map(str, totals[:10])) + " ..." * (len(totals) > 10)
+    return f"{shown} (median {median:g}, range {spread})" if len(totals) > 1 else shown
+
+
+def left_out(pair: Pair) -> str:
+    parts = {
+        "unmeasured": pair.unmeasured,
+        "asked of one seat only": pair.excluded - pair.unmeasured,
+        "clean and unmeasured": pair.clean_unmeasured,
+    }
+    if not (found := [f"{number:,} {why}" for why, number in parts.items() if number]):
+        return ""
+    adding, replacing = pair.add.gain_if_measured, pair.replace.gain_if_measured
+    spans = ""
+    if adding and replacing:
+        spans = (
+            f"Had they gone either way, the gain would be {' to '.join(map(percent, adding))} "
+            f"for adding, and {' to '.join(map(percent, replacing))} for replacing."
+        )
+    return sentences(f"Items left out: {', '.join(found)}.", spans)
+
+
+def _latency(pair: Pair) -> str:
+    added, b = pair.add.added_latency, Labels.of(pair).b
+    return "" if added is None else f"Calling {b} adds {seconds(added)} at the median."
+
+
+def _allows_for_clusters(pair: Pair) -> bool:
+    return pair.clusters is not None and pair.clusters < pair.n and not pair.add.guard
+
+
+def _verdicts_by_class(rows: Sequence[Pair]) -> Table:
+    headers = ["class", "gain, adding", "per\ncatch", "add", "gain, replacing", "replace"]
+    cells = [
+        [
+            scope_name(row),
+            share(row.add.gain, missing="-"),
+            price_of_catch(row.add),
+            short_verdict(row.add),
+            share(row.replace.gain, missing="-"),
+            short_verdict(row.replace),
+        ]
+        for row in rows
+    ]
+    return Table(headers, cells, "llr")
+
+
+def short_verdict(verdict: Verdict) -> str:
+    return SHORT_VERDICTS.get(verdict.verdict, verdict.verdict)
+
+
+def price_of_catch(verdict: Verdict) -> str:
+    value = verdict.cost_per_catch.value
+    return "-" if value is None else dollars(value)

@@ -1,0 +1,244 @@
+"""A verdict in words: what was seen, why that gives this verdict, and what to do next."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bothwrong.analysis.figures import LEAST_ITEMS
+from bothwrong.analysis.findings import Pair, Verdict
+from bothwrong.question import Question
+from bothwrong.report import wording
+from bothwrong.report.numbers import count, counted, dollars, percent, seconds
+from bothwrong.report.wording import Labels, about, money, sentences, share
+from bothwrong.stats.sample import LEAST_CLUSTERS
+
+PlanName = Literal["add", "replace"]
+
+_HOPELESS = 100  # times the present number of items
+
+
+@dataclass(frozen=True)
+class Reason:
+    why: str
+    next_step: str
+
+
+@dataclass(frozen=True)
+class Explained:
+    pair: Pair
+    plan: PlanName
+    question: Question
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.pair.add if self.plan == "add" else self.pair.replace
+
+    @property
+    def names(self) -> Labels:
+        return Labels.of(self.pair)
+
+    @property
+    def action(self) -> str:
+        a, b = self.names.a, self.names.b
+        return f"Add {b}" if self.plan == "add" else f"Replace {a} with {b}"
+
+    @property
+    def answer(self) -> str:
+        leaning = f", leaning {self.verdict.leaning}" if self.verdict.leaning else ""
+        return wording.VERDICTS[self.verdict.verdict] + leaning
+
+    @property
+    def why(self) -> str:
+        return sentences(self.evidence, *dict.fromkeys(reason.why for reason in self._reasons()))
+
+    @property
+    def next_step(self) -> str:
+        return sentences(*dict.fromkeys(reason.next_step for reason in self._reasons()))
+
+    @property
+    def evidence(self) -> str:
+        if self.verdict.gain.value is None:
+            return ""
+        return sentences(self._gain() + self._cost() + ".", self._false_alarms(), self._latency())
+
+    def in_full(self, already_said: str = "") -> str:
+        step = self.next_step if self.next_step not in already_said else ""
+        return sentences(f"{self.action}: {self.answer}.", self.why, step)
+
+    def _gain(self) -> str:
+        cells, a, gain = self.pair.cells, self.names.a, share(self.verdict.gain)
+        won, lost = count(cells.only_a_wrong), count(cells.only_b_wrong)
+        if self.plan == "replace":
+            return f"It wins {won} and loses {lost} of {self._items()}, a net gain of {gain}"
+        if not cells.a_wrong:
+            return f"{a} misses none of {self._items()}, so the gain is {gain}"
+        misses = counted(cells.a_wrong, "miss", "misses")
+        return f"It catches {won} of {a}'s {misses} in {self._items()}, a gain of {gain}"
+
+    def _items(self) -> str:
+        return counted(self.pair.n, "defect" if self.pair.clean_cells else "item")
+
+    def _cost(self) -> str:
+        extra, per_catch = self.verdict.extra_cost, self.verdict.cost_per_catch
+        least = self.verdict.least_cost_per_catch
+        if extra is None:
+            return ""
+        if extra <= 0:
+            return f", and saves {dollars(-extra)} an item" if extra else ", at no extra cost"
+        if per_catch.value is not None:
+            return f", at {money(per_catch)} per extra catch"
+        if least and least.value is not None:
+            return f", at {money(least)} per extra catch if every item had a defect"
+        return f", and costs {dollars(extra)} more an item"
+
+    def _false_alarms(self) -> str:
+        clean, extra = self.pair.clean_cells, self.verdict.false_alarms
+        if not clean or extra.value is None:
+            return ""
+        dropped = f" and drops {count(clean.only_a_wrong)}" if self.plan == "replace" else ""
+        added = counted(clean.only_b_wrong, "false alarm")
+        return f"It adds {added}{dropped} on {counted(clean.n, 'clean item')}: {share(extra)}."
+
+    def _latency(self) -> str:
+        added = self.verdict.added_latency
+        if added is None or self.question.max_latency is None:
+            return ""
+        return f"Median latency {'falls' if added < 0 else 'rises'} by {seconds(abs(added))}."
+
+    def _reasons(self) -> list[Reason]:
+        verdict = self.verdict
+        if verdict.guard:
+            return [self._guard(verdict.guard)]
+        if verdict.verdict == "earns":
+            unpriced = "; its cost is unknown" * (verdict.extra_cost is None)
+            return [Reason(f"That clears {self._bar(high=True)}{unpriced}.", self._go_ahead())]
+        if verdict.verdict == "does-not-earn":
+            return [
+                self._failure(test) for test, state in verdict.tests.items() if state == "fails"
+            ]
+        still_open = {test: state for test, state in verdict.tests.items() if state != "passes"}
+        if verdict.verdict == "no-budget":
+            still_open = {test: why for test, why in still_open.items() if why != "too-few-items"}
+        if "false_alarms" in still_open and "no-clean-items" in still_open.values():
+            del still_open["chance"]
+        return [self._open(test, cause) for test, cause in still_open.items()]
+
+    def _bar(self, *, high: bool) -> str:
+        bar = self.verdict.break_even_range[high]
+        if bar is None:
+            return "the break-even"
+        if self.verdict.break_even is None:
+            return f"the {'highest' if high else 'lowest'} possible break-even, {percent(bar)}"
+        return f"the break-even of {percent(bar)}"
+
+    def _go_ahead(self) -> str:
+        after = self.pair.after_failure
+        if self.plan == "replace":
+            return "Switch, and measure again when either seat changes."
+        if after and after.cost_per_catch.value:
+            price = money(after.cost_per_catch)
+            return f"Call it only after {self.names.a} fails, and a catch costs {price}."
+        return "Add it, and measure again when either seat changes."
+
+    def _guard(self, guard: str) -> Reason:
+        pair = self.pair
+        if guard == "too-few-items":
+            return Reason(
+                f"Both seats were measured on only {self._items()}.",
+                f"Too small: add at least {LEAST_ITEMS - pair.n} more; 40 to 60 per class is "
+                "a good start."
+                if pair.n
+                else "Check that the seats' items have the same ids.",
+            )
+        if guard == "too-few-clusters":
+            return Reason(
+                f"The items come from {counted(pair.clusters or 0, 'cluster')}, and the figures "
+                "hold for those alone.",
+                f"Too narrow: draw items from at least {LEAST_CLUSTERS} clusters.",
+            )
+        lost, n, kind = pair.unmeasured, pair.n, "defects" if pair.clean_cells else "items"
+        if guard == "too-many-unmeasured-clean" and pair.clean_cells:
+            lost, n, kind = pair.clean_unmeasured, pair.clean_cells.n, "clean items"
+        return Reason(
+            f"{lost:,} of the {lost + n:,} {kind} went unmeasured, which is over a fifth.",
+            "Too hard: retry what failed, or use items that both seats can answer.",
+        )
+
+    def _failure(self, test: str) -> Reason:
+        question, alarms = self.question, percent(self.question.max_false_alarms)
+        why = {
+            "gain": f"The gain falls short of {self._bar(high=False)}.",
+            "false_alarms": f"False alarms are over the {alarms} limit.",
+            "latency": f"That is over the limit of {seconds(question.max_latency or 0)}.",
+        }
+        a = self.names.a
+        return Reason(why[test], f"Keep {a} alone." if self.plan == "add" else f"Keep {a}.")
+
+    def _open(self, test: str, cause: str) -> Reason:
+        if cause in ("too-few-items", "many-challengers"):
+            return self._too_close(test, cause)
+        if cause == "unknown-defect-rate":
+            return Reason(self._turn(), "State production's rate with --defect-rate.")
+        if cause == "unmeasured-items":
+            return Reason(self._unmeasured(test), "Measure those items again.")
+        a, b, disagreements = self.names.a, self.names.b, count(self.pair.cells.disagreements)
+        reasons = {
+            "no-budget": ("", "State --max-cost-per-catch or --min-gain for a verdict."),
+            "unknown-cost": ("The extra cost is unknown.", "State it with --cost SEAT=USD."),
+            "unknown-latency": ("Latency was not measured.", "Add a latency column."),
+            "unpriced-loss": (
+                "Nothing says what the saving is worth.",
+                "State --max-cost-per-catch, or the loss you accept with --max-loss.",
+            ),
+            "only-rerun-luck": (
+                f"But on no item does {b} miss less often than {a}: those catches are luck.",
+                f"Ask {a} twice instead.",
+            ),
+            "no-clean-items": ("False alarms were not measured.", "Add items labelled clean."),
+            "few-clean-clusters": (
+                "The clean items come from too few clusters.",
+                f"Draw them from at least {LEAST_CLUSTERS}.",
+            ),
+            "no-verifier": (
+                f"That is an upper bound: something must settle the {disagreements} disagreements.",
+                "If tests or a checker can, pass --verifiable.",
+            ),
+        }
+        return Reason(*reasons[cause])
+
+    def _too_close(self, test: str, cause: str) -> Reason:
+        verdict, pair = self.verdict, self.pair
+        if test == "chance":
+            return Reason(
+                "It is not shown to do better than flagging at random.",
+                "More clean items and defects would tell.",
+            )
+        if test == "false_alarms":
+            limit = percent(self.question.max_false_alarms)
+            have = pair.clean_cells.n if pair.clean_cells else 0
+            step = _more(verdict.more_clean_items, have, "clean items")
+            return Reason(f"False alarms may be either side of the {limit} limit.", step)
+        least = verdict.break_even_range[0]
+        bar = self._bar(high=least is not None and (verdict.gain.value or 0) > least)
+        allowing = ", allowing for the number tried" if cause == "many-challengers" else ""
+        step = _more(verdict.more_items, pair.n, "defects" if pair.clean_cells else "items")
+        return Reason(f"The gain is too close to {bar}{allowing}.", step)
+
+    def _turn(self) -> str:
+        rate = self.verdict.turning_defect_rate
+        if not rate or rate.value is None:
+            return "The answer depends on the defect rate."
+        side = "below" if (self.verdict.extra_cost or 0) < 0 else "above"
+        return f"It pays {side} a defect rate of {share(rate)}."
+
+    def _unmeasured(self, test: str) -> str:
+        span = self.verdict.gain_if_measured
+        if test != "gain" or not span:
+            return "The unmeasured clean items could put false alarms either side of the limit."
+        least, most = map(percent, span)
+        return f"The unmeasured items could put the gain anywhere from {least} to {most}."
+
+
+def _more(more: int | None, have: int, noun: str) -> str:
+    if more is None or more > _HOPELESS * max(have, 100):
+        return f"No practical number of {noun} would settle that."
+    return f"About {about(more)} more {noun} would settle that."

@@ -1,0 +1,1 @@
+"""Arrays in, estimates out. Each array holds one value per comparison; NaN means undefined."""

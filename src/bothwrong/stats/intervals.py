@@ -1,0 +1,59 @@
+"""Confidence intervals for shares and paired differences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Interval:
+    value: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def around(cls, value: Floats, centre: Floats, margin: Floats) -> "Interval":
+        """Limits about a smoothed centre, kept within ±1 and stretched to hold the raw value."""
+        low = np.minimum(np.maximum(centre - margin, -1), value)
+        high = np.maximum(np.minimum(centre + margin, 1), value)
+        return cls(value, low, high)
+
+    def unless(self, withheld: Flags) -> "Interval":
+        return Interval(*(np.where(withheld, np.nan, x) for x in (self.value, self.low, self.high)))
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """Division, with NaN in place of a division by 0."""
+    return np.asarray(np.divide(top, np.where(np.equal(bottom, 0), np.nan, bottom)), np.float64)
+
+
+def critical_value(alpha: float, degrees: ArrayLike = np.inf) -> Floats:
+    """The two-sided critical value: Student's t, or the normal one for infinite degrees."""
+    degrees = np.asarray(degrees, np.float64)
+    value = np.full(degrees.shape, special.ndtri(1 - alpha / 2))
+    finite = np.isfinite(degrees)
+    value[finite] = special.stdtrit(degrees[finite], 1 - alpha / 2)
+    return value
+
+
+def clopper_pearson(hits: Floats, total: Floats, critical: Floats) -> Interval:
+    """The exact interval for a share. Wilson's gives too many false "earns" at break-even."""
+    tail = special.ndtr(-critical)
+    rest = total - hits
+    low = np.where(hits > 0, special.betaincinv(hits, rest + 1, tail), 0.0)
+    high = np.where(rest > 0, special.betaincinv(hits + 1, rest, 1 - tail), 1.0)
+    return Interval(ratio(hits, total), low, high).unless(total <= 0)
+
+
+def paired_difference(plus: Floats, minus: Floats, total: Floats, critical: Floats) -> Interval:
+    """(plus - minus) / total for paired outcomes, with one added to each discordant cell."""
+    up, down = (plus + 1) / (total + 2), (minus + 1) / (total + 2)
+    error = np.sqrt((up + down - (up - down) ** 2) / (total + 2))
+    return Interval.around(ratio(plus - minus, total), up - down, critical * error)

@@ -1,0 +1,121 @@
+"""The four cells of many comparisons, and every estimate that is drawn from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bothwrong.stats import agreement
+from bothwrong.stats.intervals import (
+    ALPHA,
+    Flags,
+    Floats,
+    Interval,
+    clopper_pearson,
+    critical_value,
+    paired_difference,
+    ratio,
+)
+
+LEAST_CLUSTERS = 5
+
+# Which cells make up a count, in the order: both wrong, only A wrong, only B wrong, both right.
+BOTH_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, BOTH_RIGHT = np.eye(4)[:, :, None]
+A_WRONG = BOTH_WRONG + ONLY_A_WRONG
+B_WRONG = BOTH_WRONG + ONLY_B_WRONG
+EITHER_WRONG = A_WRONG + ONLY_B_WRONG
+A_RIGHT = ONLY_B_WRONG + BOTH_RIGHT
+B_RIGHT = ONLY_A_WRONG + BOTH_RIGHT
+EVERY = A_WRONG + A_RIGHT
+
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Clusters:
+    count: Floats
+    products: Floats  # 4 × 4 × comparisons: each product of two cells, summed over the clusters
+
+
+@dataclass(frozen=True)
+class Sample:
+    cells: Floats  # 4 × comparisons
+    clusters: Clusters | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sample"]) -> "Sample":
+        cells = np.concatenate([part.cells for part in parts], axis=-1)
+        clustered = [part.clusters for part in parts if part.clusters]
+        if not clustered:
+            return cls(cells)
+        counts = np.concatenate([each.count for each in clustered])
+        return cls(cells, Clusters(counts, np.concatenate([c.products for c in clustered], -1)))
+
+    @property
+    def n(self) -> Floats:
+        return np.round(self.count(EVERY))
+
+    @property
+    def clustered(self) -> Flags:
+        """Where there are enough clusters to allow for them, and some hold several items."""
+        if self.clusters is None:
+            return np.zeros(self.n.shape, bool)
+        return (self.clusters.count >= LEAST_CLUSTERS) & (self.clusters.count < self.n)
+
+    @property
+    def too_few_clusters(self) -> Flags:
+        if self.clusters is None:
+            return np.zeros(self.n.shape, bool)
+        return (self.clusters.count < LEAST_CLUSTERS) & (self.clusters.count < self.n)
+
+    @property
+    def degrees(self) -> Floats:
+        if self.clusters is None:
+            return np.full(self.n.shape, np.inf)
+        return np.where(self.clustered, self.clusters.count - 1, np.inf)
+
+    def count(self, which: Floats) -> Floats:
+        return np.asarray((self.cells * which).sum(axis=0))
+
+    def share(self, hits: Floats, among: Floats = EVERY, alpha: float = ALPHA) -> Interval:
+        effect = self.share_effect(hits, among)
+        critical = critical_value(alpha, self.degrees)
+        return clopper_pearson(self.count(hits) / effect, self.count(among) / effect, critical)
+
+    def difference(self, plus: Floats, minus: Floats, alpha: float = ALPHA) -> Interval:
+        effect = self.share_effect(plus - minus)
+        up, down, total = (self.count(which) / effect for which in (plus, minus, EVERY))
+        return paired_difference(up, down, total, critical_value(alpha, self.degrees))
+
+    def coefficient(self, coefficient: agreement.Coefficient) -> Interval:
+        effect = self.design_effect(coefficient(self.cells)[1])
+        critical = critical_value(ALPHA, self.degrees)
+        return agreement.wald_plus_one(coefficient, self.cells / effect, critical)
+
+    def share_effect(self, hits: Floats, among: Floats = EVERY) -> Floats:
+        return self.design_effect(self._influence(hits, among))
+
+    def design_effect(self, influence: Floats) -> Floats:
+        """A figure's cluster-robust variance over its variance with independent items.
+
+        A figure that does not vary (no catch at all, say) shows nothing of how the clusters hang
+        together, so it borrows from the miss rates, or else counts each cluster as one item.
+        """
+        if self.clusters is None:
+            return np.ones(self.n.shape)
+        own, of_a, of_b = (
+            self._variance_ratio(self.clusters, each)
+            for each in (influence, self._influence(A_WRONG), self._influence(B_WRONG))
+        )
+        effect = np.where(np.isnan(own), np.fmax(of_a, of_b), own)
+        effect = np.where(np.isnan(effect), ratio(self.n, self.clusters.count), effect)
+        return np.where(self.clustered, np.maximum(effect, 1), 1.0)
+
+    def _influence(self, hits: Floats, among: Floats = EVERY) -> Floats:
+        return hits - ratio(self.count(hits), self.count(among)) * among
+
+    def _variance_ratio(self, clusters: Clusters, influence: Floats) -> Floats:
+        between = np.einsum("jp,jkp,kp->p", influence, clusters.products, influence)
+        independent = self.count(influence**2)
+        varies = independent > _ROUNDING * (influence**2).sum(axis=0)
+        return ratio(between * clusters.count, independent * varies * (clusters.count - 1))

@@ -1,0 +1,70 @@
+"""`compare`: cells, overlap and verdicts."""
+
+from functools import cached_property
+from typing import Any, Unpack
+
+import polars as pl
+
+from bothwrong.analysis.choice import resolve
+from bothwrong.analysis.comparison import Analysis
+from bothwrong.analysis.findings import Pair, Seat
+from bothwrong.errors import InputError
+from bothwrong.question import Question, QuestionOptions
+from bothwrong.readers import ReadOptions, SourceLike
+from bothwrong.report import comparison as report
+from bothwrong.report.document import Document
+from bothwrong.verbs.result import Result
+from bothwrong.verbs.sources import load, split_options
+
+
+class CompareOptions(QuestionOptions, ReadOptions, total=False):
+    pass
+
+
+class Comparison(Result):
+    """Do these seats fail on the same items, and does a second one earn its cost?"""
+
+    def __init__(self, analysis: Analysis, detail: bool = False) -> None:
+        self.analysis = analysis
+        self.detail = detail
+        self.warnings = analysis.warnings
+
+    @property
+    def seats(self) -> list[Seat]:
+        return self.analysis.seats
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """One entry per pair for all items, and one per class."""
+        return [pair for scope in self.analysis.scopes for pair in self.analysis.pairs(scope)]
+
+    def pair(self, b: str | None = None, *, a: str | None = None, of_class: str = "") -> Pair:
+        """One entry: by default against the primary, on the items that the answer is about."""
+        analysis = self.analysis
+        if b is None and analysis.tried > 1:
+            raise InputError("ambiguous-name", "There are several challengers: name one.")
+        first = analysis.figures.row(0, named=True)
+        scope = (resolve(of_class, analysis.grid.classes, "class"),) if of_class else analysis.focus
+        return analysis.pair(a or first["a"], b or first["b"], scope)
+
+    def document(self) -> Document:
+        return list(report.document(self.analysis, self.detail))
+
+    def payload(self) -> dict[str, Any]:
+        return report.payload(self.analysis)
+
+    def to_frame(self) -> pl.DataFrame:
+        return report.flat_table(self.analysis)
+
+
+def compare(
+    *sources: SourceLike, detail: bool = False, **options: Unpack[CompareOptions]
+) -> Comparison:
+    """Compare seats' misses, item by item.
+
+    A source is a file, a folder or a data frame; with none, the latest stored run. The options are
+    the command's flags, such as `primary="gpt-5"`, `max_cost_per_catch=5` and `columns={...}`.
+    """
+    reading, asking = split_options(options)
+    question = Question(**asking)
+    return Comparison(Analysis(load(sources, **reading), question), detail)
