@@ -1,0 +1,83 @@
+"""What the replies, taken together, say about the seats."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bothwrong.errors import Notice
+from bothwrong.seats import Reply, SeatSpec
+
+_LONGEST_QUOTE = 300
+_ADVICE = {
+    "truncated": "Raise its max_tokens.",
+    "provider-error": "The same command asks these again.",
+    "timeout": "The same command asks these again.",
+    "script-error": "The same command asks these again.",
+}
+
+
+@dataclass
+class _Seen:
+    replies: int = 0
+    unpriced: int = 0
+    reasons: Counter[str] = field(default_factory=Counter)
+    details: dict[str, str] = field(default_factory=dict)
+    dropped: set[str] = field(default_factory=set)
+
+
+class Tally:
+    def __init__(self, *, is_capped: bool) -> None:
+        self._is_capped = is_capped
+        self._seats: dict[str, _Seen] = {}
+        self._versions: list[Notice] = []
+
+    def add(self, seat: SeatSpec, reply: Reply) -> None:
+        seen = self._seats.setdefault(seat.name, _Seen())
+        seen.replies += 1
+        seen.unpriced += (
+            reply.cost is None and reply.is_final and seat.kind not in ("sql", "schema")
+        )
+        if reply.unmeasured:
+            seen.reasons[reply.unmeasured] += 1
+            seen.details.setdefault(reply.unmeasured, reply.detail or "")
+        if seat.kind == "model" and reply.settings:
+            seen.dropped.update(_dropped(seat, reply.settings))
+
+    def note_new_version(self, seat: SeatSpec, before: str, now: str) -> None:
+        message = f"Seat '{seat.name}' was {before} and is now {now}, so it was asked afresh."
+        self._versions.append(Notice("new-version", message))
+
+    def notices(self) -> tuple[Notice, ...]:
+        each = (notice for name, seen in self._seats.items() for notice in self._of(name, seen))
+        return (*self._versions, *each)
+
+    def _of(self, name: str, seen: _Seen) -> Iterator[Notice]:
+        for reason, count in seen.reasons.most_common():
+            share = f"Seat '{name}': {count:,} of {seen.replies:,} calls are unmeasured ({reason})."
+            detail = _quoted(seen.details[reason])
+            words = (share, _ADVICE.get(reason), detail and f"The first: {detail}")
+            yield Notice("calls-unmeasured", " ".join(filter(None, words)))
+        if seen.dropped:
+            dropped = ", ".join(sorted(seen.dropped))
+            message = f"Seat '{name}' was asked without {dropped}, which its model does not take."
+            yield Notice("setting-dropped", message)
+        if seen.unpriced and self._is_capped:
+            message = f"Seat '{name}': {seen.unpriced:,} calls have no known cost, so the spend"
+            yield Notice("spend-unknown", f"{message} shown leaves them out. Give it a price.")
+
+
+def _quoted(detail: str) -> str:
+    """A traceback ends in its point."""
+    lines = detail.strip().splitlines()
+    text = f"{lines[0]} … {lines[-1]}" if len(lines) > 1 else "".join(lines)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
+
+
+def _dropped(seat: SeatSpec, sent: Mapping[str, Any]) -> list[str]:
+    nested = (inner for value in sent.values() if isinstance(value, dict) for inner in value)
+    names = {name.replace("_", "").lower() for name in (*sent, *nested)}
+    stated = {"temperature": seat.temperature, "top_p": seat.top_p, "seed": seat.seed or None}
+    return [
+        n for n, value in stated.items() if value is not None and n.replace("_", "") not in names
+    ]

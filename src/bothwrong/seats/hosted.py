@@ -1,0 +1,191 @@
+"""Anthropic, Gemini, OpenAI and OpenAI-compatible servers, through Pydantic AI's direct API."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import httpx2
+from pydantic_ai import exceptions as errors
+from pydantic_ai import messages as parts
+from pydantic_ai.direct import model_request
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+
+from bothwrong.seats import connections, endpoints, failures
+from bothwrong.seats.exchange import (
+    Message,
+    RejectedError,
+    Reply,
+    Request,
+    Seat,
+    Tokens,
+    TransientError,
+)
+from bothwrong.seats.spec import SeatSpec
+
+_UNMEASURED = {"length": "truncated", "content_filter": "refusal", "error": "provider-error"}
+_OURS = {"timeout", "request_timeout", "max_retries", "extra_headers"}
+_OURS |= {"temperature", "top_p", "max_tokens", "seed"}
+
+
+class HostedSeat(Seat):
+    def __init__(self, spec: SeatSpec) -> None:
+        super().__init__(spec)
+        self._key = endpoints.api_key(spec)
+        self._clients: list[httpx2.AsyncClient] = []
+        self._idle: list[Model] = []
+        _check_settings(spec)
+
+    async def open(self) -> None:
+        self._idle.append(self._new_model())
+
+    async def ask(self, request: Request) -> Reply:
+        sent = connections.watch_settings()
+        messages = [_message(turn) for turn in request.messages]
+        try:
+            with self._model() as model:
+                response = await model_request(
+                    model, messages, model_settings=self._settings(request), instrument=False
+                )
+        except errors.ModelContextWindowExceededError as error:
+            return Reply(unmeasured="prompt-too-long", detail=_said(error), settings=sent)
+        except errors.ContentFilterError as error:
+            return Reply(unmeasured="refusal", detail=str(error), settings=sent)
+        except (errors.AgentRunError, errors.UserError, httpx2.HTTPError) as error:
+            raise self._explain(error) from None
+        return _reply(response, sent)
+
+    async def close(self) -> None:
+        for client in self._clients:
+            await client.aclose()
+
+    @contextmanager
+    def _model(self) -> Iterator[Model]:
+        """One client for each call in flight: a shared pool's upkeep grows with its square."""
+        model = self._idle.pop() if self._idle else self._new_model()
+        try:
+            yield model
+        finally:
+            self._idle.append(model)
+
+    def _new_model(self) -> Model:
+        self._clients.append(client := connections.connect(self.spec, self._key))
+        build = {"anthropic": _anthropic, "google": _google}.get(str(self.spec.provider), _openai)
+        with warnings.catch_warnings(action="ignore"):
+            return build(self.spec, client)
+
+    def _settings(self, request: Request) -> ModelSettings:
+        spec = self.spec
+        stated = {
+            "temperature": spec.temperature,
+            "top_p": spec.top_p,
+            "seed": spec.seed_for(request.repeat),
+            "max_tokens": spec.output_limit,
+            "max_retries": 0,
+            **(spec.settings or {}),
+        }
+        return cast(ModelSettings, {k: v for k, v in stated.items() if v is not None})
+
+    def _explain(self, error: Exception) -> Exception:
+        said = _said(error)
+        match error:
+            case errors.ModelAuthenticationError():
+                return failures.bad_key(self.spec, said)
+            case errors.ModelNotFoundError():
+                return failures.unknown_model(self.spec, said)
+            case errors.ModelQuotaExceededError():
+                return failures.out_of_credit(self.spec, said)
+            case errors.ModelRequestRejectedError() | errors.UserError():
+                return RejectedError(said)
+        return TransientError(
+            said,
+            retry_after=getattr(error, "retry_after", None),
+            unreachable=getattr(error, "phase", None) == "connect",
+        )
+
+
+# The real key is added as each request leaves, so that no library holds it or looks for one.
+_NO_KEY = "unused"
+
+
+def _anthropic(spec: SeatSpec, client: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    url = endpoints.base_url(spec)
+    provider = AnthropicProvider(api_key=_NO_KEY, base_url=url, http_client=client)
+    return AnthropicModel(spec.model_name, provider=provider)
+
+
+def _google(spec: SeatSpec, client: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+
+    url = endpoints.base_url(spec)
+    provider = GoogleProvider(api_key=_NO_KEY, base_url=url, http_client=client)
+    return GoogleModel(spec.model_name, provider=provider)
+
+
+def _openai(spec: SeatSpec, client: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    url = endpoints.base_url(spec)
+    provider = OpenAIProvider(api_key=_NO_KEY, base_url=url, http_client=client)
+    # OpenAI's own models want max_completion_tokens, which other servers may ignore.
+    is_openais = endpoints.is_at_home(spec) or bool(re.match(r"gpt-\d|o\d", spec.model_name))
+    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=is_openais)
+    return OpenAIChatModel(spec.model_name, provider=provider, profile=profile)
+
+
+def _check_settings(spec: SeatSpec) -> None:
+    """The library ignores a setting that it does not know, which would hide a typing slip."""
+    for name in spec.settings or {}:
+        if name in _OURS:
+            raise spec.refusal(f"'{name}' cannot go in settings. See the seat's own keys.")
+        if name not in ModelSettings.__annotations__ and not name.startswith(f"{spec.provider}_"):
+            raise spec.refusal(
+                f"'{name}' is not a known setting. To send a field of the server's own, "
+                f"write settings = {{ extra_body = {{ {name} = ... }} }}."
+            )
+
+
+def _message(turn: Message) -> parts.ModelMessage:
+    if turn.role == "assistant":
+        return parts.ModelResponse([parts.TextPart(turn.content)])
+    if turn.role == "system":
+        return parts.ModelRequest([parts.SystemPromptPart(turn.content)])
+    return parts.ModelRequest([parts.UserPromptPart(turn.content)])
+
+
+def _reply(response: parts.ModelResponse, sent: dict[str, Any]) -> Reply:
+    details, usage = response.provider_details or {}, response.usage
+    why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason")
+    unmeasured = _UNMEASURED.get(response.finish_reason or "")
+    tokens = Tokens(
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cache_read_tokens,
+        usage.cache_write_tokens,
+        usage.output_reasoning_tokens,
+    )
+    return Reply(
+        text=response.text or "",
+        unmeasured=unmeasured,
+        detail=str(why) if unmeasured and why else None,
+        tokens=tokens if tokens.input or tokens.output else None,
+        served_model=response.model_name,
+        settings=sent,
+    )
+
+
+def _said(error: Exception) -> str:
+    if not isinstance(error, errors.ModelHTTPError):
+        return str(error) or type(error).__name__
+    body = error.body
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return f"HTTP {error.status_code}: {body}"

@@ -1,0 +1,122 @@
+"""Runs: what was set to whom, when, under which budget, and the outcomes."""
+
+import io
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any, Self
+
+import polars as pl
+
+from bothwrong.errors import Notice
+from bothwrong.outcomes import Outcomes, Source, conform
+from bothwrong.seats import Fingerprint, SeatSpec, fingerprint
+from bothwrong.store.database import Database, now
+
+
+@dataclass(frozen=True)
+class RunSeat:
+    name: str
+    role: str  # critic or classifier in a trial; writer, generator or witness in an exam
+    kind: str
+    model: str | None
+    lineage: str | None
+    fingerprint: Fingerprint
+
+    @classmethod
+    def of(cls, spec: SeatSpec, role: str, prompt: str | None = None) -> Self:
+        return cls(spec.name, role, spec.kind, spec.model, spec.lineage, fingerprint(spec, prompt))
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    kind: str  # trial or exam
+    started_at: datetime
+    finished_at: datetime | None  # None if it was cut short, or is still going
+    seats: tuple[RunSeat, ...]
+    budget: Mapping[str, Any]  # the `QuestionOptions` stated before any reply
+    details: Mapping[str, Any]  # the kind's own, as JSON
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin(
+        self,
+        kind: str,
+        seats: Iterable[RunSeat],
+        budget: Mapping[str, Any] | None = None,
+        details: Mapping[str, Any] | None = None,
+    ) -> Run:
+        with self._database.transaction():
+            run = self._database.insert(
+                "runs", kind=kind, started_at=now(), budget=_json(budget), details=_json(details)
+            )
+            for seat in seats:
+                values = vars(seat) | {"fingerprint": _json(seat.fingerprint.parts)}
+                self._database.insert("run_seats", run=run, **values)
+        return self.get(run)
+
+    def finish(
+        self, run: Run, outcomes: Outcomes | None, details: Mapping[str, Any] | None = None
+    ) -> Run:
+        """Mark a run whole. `details` are added to those that it began with."""
+        with self._database.transaction():
+            if outcomes is not None:
+                warnings = json.dumps([asdict(notice) for notice in outcomes.warnings])
+                parquet = _to_parquet(outcomes.table)
+                self._database.insert("outcomes", run=run.id, warnings=warnings, parquet=parquet)
+            self._database.rows(
+                "UPDATE runs SET finished_at = ?, details = ? WHERE id = ?",
+                (now(), _json({**run.details, **(details or {})}), run.id),
+            )
+            self._database.rows("UPDATE series SET complete = 1 WHERE last_run = ?", (run.id,))
+        return self.get(run.id)
+
+    def get(self, run: int) -> Run:
+        return self._run(self._database.rows("SELECT * FROM runs WHERE id = ?", (run,))[0])
+
+    def all(self) -> list[Run]:
+        """Oldest first, the unfinished included."""
+        return [self._run(row) for row in self._database.rows("SELECT * FROM runs ORDER BY id")]
+
+    def outcomes(self, run: Run) -> Outcomes | None:
+        for row in self._database.rows("SELECT * FROM outcomes WHERE run = ?", (run.id,)):
+            table = conform(pl.read_parquet(io.BytesIO(row["parquet"])))
+            name = f"the {run.kind} of {run.started_at:%Y-%m-%d %H:%M} UTC"
+            warnings = tuple(Notice(**notice) for notice in json.loads(row["warnings"]))
+            return Outcomes(table, (Source(name, "stored run", table.height),), warnings)
+        return None
+
+    def _run(self, row: sqlite3.Row) -> Run:
+        seats = self._database.rows("SELECT * FROM run_seats WHERE run = ?", (row["id"],))
+        return Run(
+            id=row["id"],
+            kind=row["kind"],
+            started_at=datetime.fromisoformat(row["started_at"]),
+            finished_at=row["finished_at"] and datetime.fromisoformat(row["finished_at"]),
+            seats=tuple(map(_seat, seats)),
+            budget=json.loads(row["budget"]),
+            details=json.loads(row["details"]),
+        )
+
+
+def _seat(row: sqlite3.Row) -> RunSeat:
+    parts = Fingerprint(json.loads(row["fingerprint"]))
+    return RunSeat(row["name"], row["role"], row["kind"], row["model"], row["lineage"], parts)
+
+
+def _json(values: Mapping[str, Any] | None) -> str:
+    return json.dumps(dict(values or {}))
+
+
+def _to_parquet(table: pl.DataFrame) -> bytes:
+    """With plain strings, so that the format owes nothing to one release of Polars."""
+    buffer = io.BytesIO()
+    plain = [name for name, dtype in table.schema.items() if dtype in (pl.Categorical, pl.Enum)]
+    table.with_columns(pl.col(plain).cast(pl.String)).write_parquet(buffer)
+    return buffer.getvalue()
