@@ -35,7 +35,8 @@ def verdict_counts(analysis: Analysis, plan: str) -> dict[str, int]:
 def described_scopes(analysis: Analysis) -> list[Scope]:
     """Pooling easy and hard classes makes seats look alike, so overlap is told class by class."""
     classes = [scope for scope in analysis.scopes if len(scope) == 1]
-    return [scope for scope in classes if scope[0] in analysis.focus] or classes or [()]
+    named: list[Scope] = [scope for scope in classes if scope[0] in analysis.focus]
+    return named or [*classes] or analysis.scopes[:1]
 
 
 def overlap_in_brief(analysis: Analysis) -> dict[tuple[str, str], str]:

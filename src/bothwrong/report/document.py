@@ -11,7 +11,10 @@ class Heading:
 
 @dataclass(frozen=True)
 class Lines:
-    """Sentences that belong together. Each starts a line, or a bullet in Markdown."""
+    """Sentences that belong together. Each starts a line, or a bullet in Markdown.
+
+    One that starts with two spaces is set under the one before it.
+    """
 
     lines: Sequence[str]
 

@@ -9,7 +9,7 @@ from bothwrong.analysis.findings import Pair
 from bothwrong.report import overlap
 from bothwrong.report.document import Block, Lines, Table
 from bothwrong.report.numbers import counted, percent
-from bothwrong.report.pair import asking_twice, price_of_catch, short_verdict
+from bothwrong.report.pair import asking_twice, in_full, price_of_catch, short_verdict
 from bothwrong.report.reasons import Explained, PlanName
 from bothwrong.report.wording import Labels, listed, sentences
 
@@ -17,9 +17,16 @@ _PAIRS_SHOWN, _PAIRS_IN_DETAIL = 15, 500
 _COUNTED = {
     "earns": ("earns its cost", "earn their cost"),
     "undecided": ("is undecided", "are undecided"),
-    "no-budget": ("has no budget to be held to", "have no budget to be held to"),
-    "does-not-earn": ("does not earn it", "do not earn it"),
+    "no-budget": ("awaits a budget", "await a budget"),
+    "does-not-earn": ("falls short", "fall short"),
     "insufficient-data": ("has too little data", "have too little data"),
+}
+_ALL_ALIKE = {
+    "earns": "all {} earn their cost",
+    "undecided": "all {} are undecided",
+    "no-budget": "no budget is stated, so none of the {} has a verdict",
+    "does-not-earn": "none of the {} earns its cost",
+    "insufficient-data": "there is too little data on all {}",
 }
 _GROUPS = {
     "earns": "earns adding",
@@ -49,7 +56,7 @@ def challengers_answer(analysis: Analysis, pairs: Sequence[Pair]) -> Iterator[li
     classes = [analysis.pair(best.a, best.b, s) for s in standouts.described_scopes(analysis)]
     adding = [
         f"Adding a second seat to {names.a_in_full}{about}: {_tally(analysis, 'add')}.",
-        _front_runner(analysis, best, "add"),
+        *_front_runner(analysis, best, "add"),
         overlap.headline(sorted(classes, key=lambda each: -each.n), introduce=False),
         asking_twice(best),
     ]
@@ -57,7 +64,7 @@ def challengers_answer(analysis: Analysis, pairs: Sequence[Pair]) -> Iterator[li
     [replacement] = standouts.ranked(analysis, "replace", most=1)
     replacing = [
         f"Replacing {names.a}: {_tally(analysis, 'replace')}.",
-        _front_runner(analysis, replacement, "replace"),
+        *_front_runner(analysis, replacement, "replace"),
         *_against_primary(pairs, names.a),
     ]
     yield list(filter(None, replacing))
@@ -65,20 +72,20 @@ def challengers_answer(analysis: Analysis, pairs: Sequence[Pair]) -> Iterator[li
 
 def _tally(analysis: Analysis, plan: PlanName) -> str:
     counts = standouts.verdict_counts(analysis, plan)
+    if len(counts) == 1:
+        return _ALL_ALIKE[next(iter(counts))].format(f"{analysis.tried:,}")
     parts = [f"{n:,} {_COUNTED[word][n != 1]}" for word, n in counts.items()]
-    if "earns" not in counts:
-        parts = [part.replace("earn it", "earn the cost") for part in parts]
     return f"of {analysis.tried:,} tried, {listed(parts, most=len(parts))}"
 
 
-def _front_runner(analysis: Analysis, pair: Pair, plan: PlanName) -> str:
+def _front_runner(analysis: Analysis, pair: Pair, plan: PlanName) -> Iterator[str]:
     told = Explained(pair, plan, analysis.question)
-    verb, name = ("add", told.names.b_in_full) if plan == "add" else ("switch to", pair.b)
-    if told.verdict.verdict == "earns":
-        lead = f"Best to {verb}: {name}."
-    else:
-        lead = f"Nearest: {name}, {told.answer}."
-    return sentences(lead, told.why, told.next_step)
+    name = told.names.b_in_full if plan == "add" else pair.b
+    leads = {
+        "earns": f"Best to {'add' if plan == 'add' else 'switch to'}: {name}.",
+        "no-budget": f"Largest gain: {name}.",
+    }
+    return in_full(leads.get(told.verdict.verdict, f"Nearest: {name}, {told.answer}."), told)
 
 
 def _against_primary(pairs: Sequence[Pair], a: str) -> Iterator[str]:

@@ -18,12 +18,16 @@ def _block(block: Block) -> str:
         case Lines([only]):
             return for_markdown(only.strip())
         case Lines(lines):
-            return "\n".join(f"- {for_markdown(line.strip())}" for line in lines)
+            return "\n".join(map(_bullet, lines))
         case Table():
             return _table(block)
         case Verbatim(text):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}\n{for_terminal(text, keep_lines=True)}\n{fence}"
+
+
+def _bullet(line: str) -> str:
+    return "  " * line.startswith("  ") + f"- {for_markdown(line.strip())}"
 
 
 def _table(table: Table) -> str:

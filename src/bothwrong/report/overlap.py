@@ -59,11 +59,14 @@ def remarks(pair: Pair) -> Iterator[str]:
         }[pair.misses_inside]
 
 
-def table(pairs: Sequence[Pair], names: Sequence[str], heading: str) -> Table:
+def table(
+    pairs: Sequence[Pair], names: Sequence[str], heading: str, pooled: Pair | None = None
+) -> Table:
+    """The row that pools classes gets no word: easy and hard classes make any seats look alike."""
     labels = Labels.of(pairs[0])
     headers = [heading, "n", *cell_headers(labels), "Jaccard\n(chance)", "phi", "overlap"]
     rows = [
-        [name, f"{pair.n:,}", *cell_counts(pair.cells), _jaccard(pair), _phi(pair), _word(pair)]
+        [name, f"{pair.n:,}", *cell_counts(pair.cells), *_coefficients(pair, pair is pooled)]
         for name, pair in zip(names, pairs, strict=True)
     ]
     return Table(headers, rows, "lrrrrr")
@@ -80,6 +83,10 @@ def cell_counts(cells: Cells) -> list[str]:
 
 def _short(value: float) -> str:
     return numbers.coefficient(value).replace("0.", ".")
+
+
+def _coefficients(pair: Pair, pooled: bool) -> list[str]:
+    return [_jaccard(pair), _phi(pair), "(pooled)" if pooled else _word(pair)]
 
 
 def _jaccard(pair: Pair) -> str:

@@ -21,7 +21,9 @@ def pair_report(analysis: Analysis, pair: Pair, detail: bool) -> Iterator[Block]
     yield Lines(list(answer(pair, named, analysis.question)))
     rows = named if detail or len(named) <= _CLASSES_SHOWN + 1 else named[:_CLASSES_SHOWN]
     rows = [*rows, pair] if pair not in rows else rows
-    yield overlap.table(rows, [scope_name(row) for row in rows], "class")
+    yield overlap.table(
+        rows, [scope_name(row) for row in rows], "class", pooled=pair if len(rows) > 1 else None
+    )
     hidden = len(classes) - sum(len(row.classes) == 1 for row in rows)
     yield Lines(list(filter(None, _evidence(pair, rows, hidden, detail))))
     if detail and len(rows) > 1:
@@ -32,15 +34,28 @@ def answer(pair: Pair, classes: Sequence[Pair], question: Question) -> Iterator[
     yield sentences(overlap.headline(classes or [pair]), *overlap.remarks(pair))
     if pair.classes:
         yield f"The verdicts are about {listed(pair.classes)}."
-    adding = Explained(pair, "add", question).in_full()
-    yield adding
-    replacing = Explained(pair, "replace", question)
+    adding, replacing = Explained(pair, "add", question), Explained(pair, "replace", question)
+    yield from in_full(adding.headline, adding)
     if pair.replace.guard:
-        yield sentences(f"{replacing.action}: {replacing.answer}.", replacing.evidence)
+        yield replacing.headline
     else:
-        yield replacing.in_full(already_said=adding)
-    if twice := asking_twice(pair):
-        yield twice
+        yield from in_full(replacing.headline, replacing, already_said=adding.next_step)
+    yield from filter(None, [asking_twice(pair)])
+
+
+def in_full(headline: str, told: Explained, already_said: str = "") -> Iterator[str]:
+    """A verdict, with its reason and its next step set under it."""
+    yield headline
+    yield "  " + sentences(told.why, _after_failure(told.pair) if told.plan == "add" else "")
+    if told.next_step not in already_said:
+        yield f"  Next: {told.next_step}"
+
+
+def _after_failure(pair: Pair) -> str:
+    if not (pair.after_failure and pair.after_failure.cost_per_catch.value):
+        return ""
+    price = money(pair.after_failure.cost_per_catch)
+    return f"Called only after {Labels.of(pair).a} fails, it costs {price} a catch."
 
 
 def scope_name(pair: Pair) -> str:

@@ -8,7 +8,7 @@ from bothwrong.analysis.findings import Pair, Verdict
 from bothwrong.question import Question
 from bothwrong.report import wording
 from bothwrong.report.numbers import count, counted, dollars, percent, seconds
-from bothwrong.report.wording import Labels, about, money, sentences, share
+from bothwrong.report.wording import Labels, about, listed, money, sentences, share
 from bothwrong.stats.sample import LEAST_CLUSTERS
 
 PlanName = Literal["add", "replace"]
@@ -20,6 +20,7 @@ _HOPELESS = 100  # times the present number of items
 class Reason:
     why: str
     next_step: str
+    more: str = ""  # such as "200 more items"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,10 @@ class Explained:
 
     @property
     def next_step(self) -> str:
-        return sentences(*dict.fromkeys(reason.next_step for reason in self._reasons()))
+        reasons = self._reasons()
+        steps = dict.fromkeys(reason.next_step for reason in reasons)
+        wanted = [reason.more for reason in reasons if reason.more]
+        return sentences(*steps, f"About {listed(wanted)} would settle it." if wanted else "")
 
     @property
     def evidence(self) -> str:
@@ -60,9 +64,9 @@ class Explained:
             return ""
         return sentences(self._gain() + self._cost() + ".", self._false_alarms(), self._latency())
 
-    def in_full(self, already_said: str = "") -> str:
-        step = self.next_step if self.next_step not in already_said else ""
-        return sentences(f"{self.action}: {self.answer}.", self.why, step)
+    @property
+    def headline(self) -> str:
+        return f"{self.action}: {self.answer}."
 
     def _gain(self) -> str:
         cells, a, gain = self.pair.cells, self.names.a, share(self.verdict.gain)
@@ -131,13 +135,8 @@ class Explained:
         return f"the break-even of {percent(bar)}"
 
     def _go_ahead(self) -> str:
-        after = self.pair.after_failure
-        if self.plan == "replace":
-            return "Switch, and measure again when either seat changes."
-        if after and after.cost_per_catch.value:
-            price = money(after.cost_per_catch)
-            return f"Call it only after {self.names.a} fails, and a catch costs {price}."
-        return "Add it, and measure again when either seat changes."
+        act = "Add it" if self.plan == "add" else "Switch"
+        return f"{act}, and measure again when either seat changes."
 
     def _guard(self, guard: str) -> Reason:
         pair = self.pair
@@ -166,12 +165,18 @@ class Explained:
     def _failure(self, test: str) -> Reason:
         question, alarms = self.question, percent(self.question.max_false_alarms)
         why = {
-            "gain": f"The gain falls short of {self._bar(high=False)}.",
+            "gain": self._falls_short(),
             "false_alarms": f"False alarms are over the {alarms} limit.",
             "latency": f"That is over the limit of {seconds(question.max_latency or 0)}.",
         }
         a = self.names.a
         return Reason(why[test], f"Keep {a} alone." if self.plan == "add" else f"Keep {a}.")
+
+    def _falls_short(self) -> str:
+        least = self.verdict.break_even_range[0] or 0
+        if least < 0:
+            return f"It loses more than the {percent(-least)} that a saving could excuse."
+        return f"The gain falls short of {self._bar(high=False)}."
 
     def _open(self, test: str, cause: str) -> Reason:
         if cause in ("too-few-items", "many-challengers"):
@@ -208,27 +213,28 @@ class Explained:
     def _too_close(self, test: str, cause: str) -> Reason:
         verdict, pair = self.verdict, self.pair
         if test == "chance":
-            return Reason(
-                "It is not shown to do better than flagging at random.",
-                "More clean items and defects would tell.",
-            )
+            counted_out = verdict.more_items or verdict.more_clean_items
+            step = "" if counted_out else "Add clean items and defects."
+            return Reason("It is not shown to beat flagging at random.", step)
         if test == "false_alarms":
             limit = percent(self.question.max_false_alarms)
+            why = f"False alarms are too close to the {limit} limit."
             have = pair.clean_cells.n if pair.clean_cells else 0
-            step = _more(verdict.more_clean_items, have, "clean items")
-            return Reason(f"False alarms may be either side of the {limit} limit.", step)
+            return _needing(why, verdict.more_clean_items, have, "clean items")
         least = verdict.break_even_range[0]
         bar = self._bar(high=least is not None and (verdict.gain.value or 0) > least)
         allowing = ", allowing for the number tried" if cause == "many-challengers" else ""
-        step = _more(verdict.more_items, pair.n, "defects" if pair.clean_cells else "items")
-        return Reason(f"The gain is too close to {bar}{allowing}.", step)
+        why = f"The gain is too close to {bar}{allowing}."
+        return _needing(why, verdict.more_items, pair.n, "defects" if pair.clean_cells else "items")
 
     def _turn(self) -> str:
         rate = self.verdict.turning_defect_rate
         if not rate or rate.value is None:
             return "The answer depends on the defect rate."
-        side = "below" if (self.verdict.extra_cost or 0) < 0 else "above"
-        return f"It pays {side} a defect rate of {share(rate)}."
+        saves = (self.verdict.extra_cost or 0) < 0
+        if rate.value > 1:
+            return f"On these figures it pays at {'any' if saves else 'no'} defect rate."
+        return f"It pays {'below' if saves else 'above'} a defect rate of {share(rate)}."
 
     def _unmeasured(self, test: str) -> str:
         span = self.verdict.gain_if_measured
@@ -238,7 +244,7 @@ class Explained:
         return f"The unmeasured items could put the gain anywhere from {least} to {most}."
 
 
-def _more(more: int | None, have: int, noun: str) -> str:
+def _needing(why: str, more: int | None, have: int, noun: str) -> Reason:
     if more is None or more > _HOPELESS * max(have, 100):
-        return f"No practical number of {noun} would settle that."
-    return f"About {about(more)} more {noun} would settle that."
+        return Reason(why, f"No practical number of {noun} would settle that: call it a tie.")
+    return Reason(why, "", f"{about(more)} more {noun}")
