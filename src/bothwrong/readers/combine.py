@@ -36,6 +36,8 @@ def combine(parts: Sequence[Part]) -> tuple[pl.DataFrame, list[Notice]]:
             table = _one_spelling(table, column, notices)
     if _may_repeat(table):
         _refuse_duplicates(table, where)
+    if len(parts) > 1:
+        notices += _unmatched(table, where)
     for column in _OF_THE_ITEM:
         if column in table.columns:
             table = table.with_columns(_one_per_item(table, column, where))
@@ -104,7 +106,7 @@ def _conflict(table: pl.DataFrame, column: str, where: Where) -> InputError:
     count = f"({counted(rows['item'].n_unique(), 'such item')} in all)"
     if column == "item_hash":
         return InputError(
-            "different-items",
+            "different-content",
             f"The id {quoted(item)} names different content in {where(one)} and {where(other)} "
             f"{count}. The data set was changed or shuffled between the runs. Compare runs of one "
             "version, or join on a field that is stable, with --column item=NAME. If only the "
@@ -117,6 +119,34 @@ def _conflict(table: pl.DataFrame, column: str, where: Where) -> InputError:
         f"or give --column item={column.upper()}+ID if these are different items, "
         f"or --column {column}= to do without.",
     )
+
+
+def _unmatched(table: pl.DataFrame, where: Where) -> list[Notice]:
+    """Seats that have no item in common with any other, with ids that show why."""
+    items, seats = _codes(table["item"]), _codes(table["seat"])
+    some_seat = np.zeros(int(items.max()) + 1, np.uint32)
+    some_seat[items] = seats
+    shared = np.zeros(len(some_seat), bool)
+    shared[items[some_seat[items] != seats]] = True
+    matched = np.zeros(int(seats.max()) + 1, bool)
+    matched[seats[shared[items]]] = True
+    alone = ~matched[seats]
+    if not alone.any() or seats.min() == seats.max():
+        return []
+
+    def example(row: int) -> str:
+        ids = table.filter(seat=table["seat"][row])["item"].unique(maintain_order=True).head(3)
+        return f"{quoted(table['seat'][row])} ({where(row)}) has ids such as {listed(ids)}"
+
+    one = int(alone.argmax())
+    why = (
+        f"{example(one)}, while {example(int((seats != seats[one]).argmax()))}. If they were asked "
+        "the same, name a column or field that both have, with --column item=NAME."
+    )
+    if alone.all():
+        raise InputError("no-common-items", f"No two seats have an item in common: {why}")
+    lonely = listed(table["seat"].filter(alone).unique(maintain_order=True), 3)
+    return [Notice("unmatched-seat", f"No other seat has any of the items of {lonely}: {why}")]
 
 
 def _one_spelling(table: pl.DataFrame, column: str, notices: list[Notice]) -> pl.DataFrame:

@@ -1,21 +1,25 @@
-"""Hands each source to its reader."""
+"""Reads every source, and puts what they hold into one outcome table."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, Unpack
 
 import polars as pl
 
-from bothwrong.errors import InputError
-from bothwrong.outcomes import Outcomes
-from bothwrong.readers import files
+from bothwrong.errors import InputError, Notice
+from bothwrong.outcomes import Outcomes, Source
 from bothwrong.readers.combine import combine
-from bothwrong.readers.formats import detect, frames
+from bothwrong.readers.formats import frames
 from bothwrong.readers.options import ReadOptions, check
-from bothwrong.readers.part import Part
+from bothwrong.readers.part import EmptyLogError, Part
+from bothwrong.readers.scan import Scan, scan
 from bothwrong.readers.tables.rows import read_grid
+from bothwrong.readers.wording import listed, phrase, quoted
+
+_MOST_OF_A_KIND = 3
 
 
 class ArrowTable(Protocol):
@@ -26,24 +30,142 @@ SourceLike: TypeAlias = str | os.PathLike[str] | Outcomes | pl.DataFrame | pl.La
 
 
 def read(sources: Sequence[object], **options: Unpack[ReadOptions]) -> Outcomes:
+    """Each source is a file, a folder, a data frame, or outcomes that were read before."""
     check(options)
-    if len(sources) == 1 and isinstance(sources[0], Outcomes):
-        return sources[0]
     if not sources:
         raise InputError("no-results", "Give a file or folder of results.")
-    parts: list[Part] = []
-    for source in sources:
-        if not isinstance(source, str | os.PathLike):
-            parts.append(read_grid(frames.open_frame(source, "data frame"), options))
-            continue
-        with files.readable(os.fspath(source)):
-            for path in files.walk(Path(source)) if Path(source).is_dir() else [Path(source)]:
-                grid = detect.open_grid(path, str(path), detect.kind_of(path, str(path)))
-                part = read_grid(grid, options)
-                if "seat" not in part.table.columns:
-                    seat = pl.lit(path.stem, pl.Categorical)
-                    part = replace(part, table=part.table.with_columns(seat=seat))
-                parts.append(part)
-    table, notices = combine(parts)
-    warnings = (*(warning for part in parts for warning in part.warnings), *notices)
-    return Outcomes(table, tuple(part.source for part in parts), warnings)
+    if len(sources) == 1 and isinstance(sources[0], Outcomes):
+        return sources[0]
+    seen: set[object] = set()
+    scans = [_scan(source, at, len(sources), options, seen) for at, source in enumerate(sources, 1)]
+    notices = _add_runs(scans, options)
+    _name_seats(scans)
+    _drop_copies(scans)
+    parts = [part for one in scans for part in one.parts]
+    _insist_on(options, parts)
+    table, found = combine([part for part in parts if part.table.height])
+    warnings = [*(w for part in parts for w in part.warnings), *_skips(scans), *notices, *found]
+    return Outcomes(table, tuple(_sources(scans)), tuple(_thinned(warnings)))
+
+
+def _scan(source: object, at: int, of: int, options: ReadOptions, seen: set[object]) -> Scan:
+    if isinstance(source, str | os.PathLike):
+        return scan(source, options, seen)
+    if id(source) in seen:
+        return Scan("", read_before=1)
+    seen.add(id(source))
+    if isinstance(source, Outcomes):
+        name = ", ".join(dict.fromkeys(one.name for one in source.sources)) or "outcomes"
+        format = source.sources[0].format if source.sources else "outcomes"
+        part = Part(source.table, name, format, lambda row: f"{name}, row {row}")
+        return Scan(name, [replace(part, warnings=source.warnings)])
+    name = f"frame {at}" if of > 1 else "the frame"
+    return Scan(name, [read_grid(frames.open_frame(source, name), options)])
+
+
+def _add_runs(scans: Sequence[Scan], options: ReadOptions) -> list[Notice]:
+    if not (runs := [run for one in scans for run in one.runs]):
+        return []
+    from bothwrong.readers.logs.assemble import assemble
+
+    parts, notices = assemble(runs, options)
+    for one in scans:
+        one.parts += (parts[run] for run in one.runs)
+    return notices
+
+
+def _name_seats(scans: Sequence[Scan]) -> None:
+    """A table with no seat column is one seat, named by what sets its path apart."""
+    unseated = [part for one in scans for part in one.parts if "seat" not in part.table.columns]
+    paths = [Path(part.name.partition(", sheet ")[0]).absolute() for part in unseated]
+    steps = [path.with_suffix("").parts for path in paths]
+    if len(set(steps)) < len(steps):
+        steps = [path.parts for path in paths]
+    if len({own[-1] for own in steps}) == len(steps):
+        steps = [own[-1:] for own in steps]
+    for end in (0, -1):
+        while steps and min(map(len, steps)) > 1 and len({own[end] for own in steps}) == 1:
+            steps = [own[:-1] if end else own[1:] for own in steps]
+    seats = {part: "/".join(own) for part, own in zip(unseated, steps, strict=True)}
+    for one in scans:
+        one.parts = [_seated(part, seats[part]) if part in seats else part for part in one.parts]
+
+
+def _seated(part: Part, seat: str) -> Part:
+    name = pl.lit(seat.encode(errors="replace").decode(), pl.Categorical)
+    return replace(part, table=part.table.with_columns(seat=name))
+
+
+def _drop_copies(scans: Sequence[Scan]) -> None:
+    """A copy of a file counts once, like the file given twice."""
+    earlier: dict[object, list[pl.DataFrame]] = defaultdict(list)
+    for one in scans:
+        for part in [part for part in one.parts if part.table.height]:
+            table = part.table
+            alike = earlier[table.shape, table["seat"][0], table["item"][0]]
+            if any(table.equals(other) for other in alike):
+                one.parts.remove(part)
+                one.read_before += 1
+            else:
+                alike.append(table)
+
+
+def _insist_on(options: ReadOptions, parts: Sequence[Part]) -> None:
+    """An option may be meant for only some of the sources. One that fits none is a mistake."""
+    found = {name for part in parts for name in part.found}
+    offered = listed(dict.fromkeys(name for part in parts for name in part.offered), 30)
+    for role, name in options.get("columns", {}).items():
+        if name and role not in found:
+            message = f"No source has a column or field {quoted(name)} to take the {role} from."
+            raise InputError("missing-column", f"{message} There are: {offered or 'none'}.")
+    if (score := options.get("score")) and "score" not in found:
+        message = f"No source has a score {quoted(score)}. There are: {offered or 'none'}."
+        raise InputError("which-score", message)
+    if options.get("judges") and "judges" not in found:
+        raise InputError("no-judges", "--judges is for promptfoo's output, and none was given.")
+
+
+def _skips(scans: Sequence[Scan]) -> Iterator[Notice]:
+    """A skipped file that looks as if it was meant to be read."""
+    for one in scans:
+        for path, error in one.skipped:
+            # Tools keep all manner of things in JSON files.
+            if isinstance(error, EmptyLogError) or (error and path.suffix.lower() != ".json"):
+                yield Notice("skipped-file", f"Skipped: {error.message}")
+
+
+def _sources(scans: Sequence[Scan]) -> Iterator[Source]:
+    """One for each format in each source."""
+    again = sum(one.read_before for one in scans)
+    for one in scans:
+        by_format: dict[str, list[Part]] = defaultdict(list)
+        for part in one.parts:
+            by_format[part.format].append(part)
+        skipped = [path.name for path, _ in one.skipped]
+        for format, parts in by_format.items():
+            left_out = sum((part.left_out for part in parts), Counter[str]())
+            left_out["file{s} given twice"] += again
+            left_out[f"file{{s}} with no results ({listed(skipped, 2)})"] += len(skipped)
+            again, skipped = 0, []
+            scores = dict.fromkeys(part.score for part in parts if part.score)
+            yield Source(
+                parts[0].name if parts[0].name.startswith(f"{one.name}, sheet") else one.name,
+                format,
+                sum(part.table.height for part in parts),
+                tuple(phrase(what, count) for what, count in left_out.items() if count),
+                "; ".join(scores) or None,
+            )
+
+
+def _thinned(warnings: Iterable[Notice]) -> Iterator[Notice]:
+    """A folder of a thousand logs must not bury the answer in a thousand warnings."""
+    by_code: dict[str, list[Notice]] = defaultdict(list)
+    for warning in dict.fromkeys(warnings):
+        by_code[warning.code].append(warning)
+    for alike in by_code.values():
+        *first, last = alike[:_MOST_OF_A_KIND]
+        more = len(alike) - _MOST_OF_A_KIND
+        yield from first
+        yield (
+            replace(last, message=f"{last.message} ({more:,} more like it.)") if more > 0 else last
+        )

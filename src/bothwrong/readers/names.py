@@ -87,3 +87,8 @@ def usual(role: str, columns: Sequence[str], source: str) -> str | None:
 
 def in_milliseconds(name: str) -> bool:
     return re.search(r"(?i:(?<![a-z])(ms|millis\w*))\W*$|[a-z]Ms$", name) is not None
+
+
+def names_an_id(name: str) -> bool:
+    """Such as test_id, and not such as question, which holds the item's text."""
+    return names_role(name, "item") and fold(name).endswith("id")

@@ -18,3 +18,11 @@ def listed(values: Iterable[object], most: int = 12) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def phrase(template: str, count: int) -> str:
+    """ "row{s} above the header" is counted. A phrase with no plural stands as it is."""
+    if "{s}" not in template and "{ies}" not in template:
+        return template
+    plural, ies = ("", "y") if count == 1 else ("s", "ies")
+    return f"{count:,} {template.replace('{s}', plural).replace('{ies}', ies)}"

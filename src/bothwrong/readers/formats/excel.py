@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks. Every cell is read as text."""
 
 import zipfile
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def _grid(cells: pl.DataFrame, name: str, known: Collection[str], left: list[str
     at = grid.find_header(name, top, known)
     cells.columns = columns = grid.column_names(name, top[at])
     body = grid.numbered(cells.slice(at + 1), at + 2)
-    left_out = (*grid.above_header(top[:at]), *left)
+    left_out = grid.above_header(top[:at]) + Counter(left)
     return grid.Grid(
         name, "Excel", columns, lambda _: iter([body]), from_spreadsheet=True, left_out=left_out
     )

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_low
 
 import polars as pl
 
 from bothwrong.readers import limits, names
 from bothwrong.readers.part import NoResultsError
-from bothwrong.readers.wording import counted
 
 ROW = "\0row"  # a column of row numbers, under a name that no file uses
 TOP_ROWS = 100  # enough to tell a title from a header
@@ -24,7 +23,7 @@ class Grid:
     batches: Callable[[Collection[str] | None], Iterator[pl.DataFrame]]
     unit: str = "row"
     from_spreadsheet: bool = False
-    left_out: tuple[str, ...] = ()
+    left_out: Counter[str] = field(default_factory=Counter)
 
     def where(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
@@ -78,6 +77,5 @@ def unnamed(position: int) -> str:
     return f"(column {position})"
 
 
-def above_header(rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    titles = sum(any(cell.strip() for cell in row) for row in rows)
-    return (f"{counted(titles, 'row')} above the header",) if titles else ()
+def above_header(rows: Sequence[Sequence[str]]) -> Counter[str]:
+    return Counter("row{s} above the header" for row in rows if any(map(str.strip, row)))

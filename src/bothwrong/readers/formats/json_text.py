@@ -25,7 +25,11 @@ def parse(text: str | bytes, where: str) -> Any:
         cause = "it is cut off" if cut_off else f"{error.msg} at {line}column {error.colno}"
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
-    raise InputError("broken-file", f"{where} is not valid JSON: {cause}. Mend or remove it.")
+    raise invalid(where, cause)
+
+
+def invalid(where: str, cause: str) -> InputError:
+    return InputError("broken-file", f"{where} is not valid JSON: {cause}. Mend or remove it.")
 
 
 def load(path: Path, name: str) -> Any:

@@ -35,7 +35,20 @@ class Layout:
 
 
 def lay_out(grid: Grid, top: pl.DataFrame, options: ReadOptions) -> Layout:
-    stated = _stated(grid, options)
+    stated = stated_in(grid, options)
+    if score := stated.pop("score", None):
+        stated.setdefault("result", score)
+    try:
+        return _lay_out(grid, top, stated, options)
+    except NoResultsError:
+        absent = [name for role, name in options.get("columns", {}).items() if role not in stated]
+        if not absent:
+            raise
+        message = f"{grid.name} has no column {quoted(absent[0])}, only {listed(grid.columns, 30)}."
+        raise NoResultsError("missing-column", message) from None
+
+
+def _lay_out(grid: Grid, top: pl.DataFrame, stated: Roles, options: ReadOptions) -> Layout:
     free = [name for name in grid.columns if not any(name in used for used in stated.values())]
     roles = {role: used for role, used in stated.items() if used and role != "ignore"}
     for role in ROLES:
@@ -54,16 +67,15 @@ def lay_out(grid: Grid, top: pl.DataFrame, options: ReadOptions) -> Layout:
     return _wide(grid, top, roles, free, options)
 
 
-def _stated(grid: Grid, options: ReadOptions) -> Roles:
-    wanted = dict(options.get("columns", {}))
-    if (score := options.get("score")) and names.lookup(score, grid.columns):
-        wanted.setdefault("result", score)
-    roles = {}
-    for role, name in wanted.items():
-        found = names.lookup(name, grid.columns) if name else ()
-        if found is not None:
-            roles[role] = found
-    return roles
+def stated_in(grid: Grid, options: ReadOptions) -> Roles:
+    """The roles that the user gave and the table has. --score names a result column."""
+    wanted = {**options.get("columns", {}), "score": options.get("score")}
+    found = {
+        role: names.lookup(name, grid.columns) if name else ()
+        for role, name in wanted.items()
+        if name is not None
+    }
+    return {role: used for role, used in found.items() if used is not None}
 
 
 def _saved_index(grid: Grid, free: list[str], roles: Roles) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from bothwrong.readers import names
 from bothwrong.readers.tables.cells import MISSING, CellError, as_text, by_value, spelling
 
 DOLLARS = {"$": 1.0, "us$": 1.0, "usd": 1.0}
@@ -47,8 +48,15 @@ def number(text: str, units: Mapping[str, float], mark: str | None, bare: float 
     return value / round(1 / scale) if scale < 1 else value * scale  # 7% must equal 0.07
 
 
-def amounts(cells: pl.Series, units: Mapping[str, float], bare: float = 1) -> pl.Series:
-    """Costs and latencies: finite and not negative, or unknown."""
+def amount_of(role: str, cells: pl.Series) -> pl.Series:
+    """Costs in US dollars, or latencies in seconds."""
+    if role == "cost":
+        return _amounts(cells, DOLLARS)
+    return _amounts(cells, SECONDS, 0.001 if names.in_milliseconds(cells.name) else 1)
+
+
+def _amounts(cells: pl.Series, units: Mapping[str, float], bare: float = 1) -> pl.Series:
+    """Finite and not negative, or unknown."""
     if cells.dtype == pl.Duration:
         return cells.dt.total_microseconds() / 1e6
     plain = cells if cells.dtype.is_numeric() else as_text(cells)

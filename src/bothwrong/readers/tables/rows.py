@@ -3,17 +3,18 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import polars as pl
 
 from bothwrong.errors import InputError, Notice
-from bothwrong.outcomes import RESULT, Source
-from bothwrong.readers import limits, names
+from bothwrong.outcomes import RESULT
+from bothwrong.readers import limits
 from bothwrong.readers.formats.grid import ROW, Grid
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import NoResultsError, Part
 from bothwrong.readers.tables import cells, numbers, results
-from bothwrong.readers.tables.layout import Layout, Roles, lay_out
+from bothwrong.readers.tables.layout import Layout, Roles, lay_out, stated_in
 from bothwrong.readers.wording import counted, quoted
 
 _IDS = ("item", "seat", "repeat", "class", "cluster", "reason")
@@ -21,10 +22,8 @@ _IDS += ("item_hash", "seat_hash", "served_model")
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall", "accuracy")
 _READERS: Mapping[str, Callable[[pl.Series], pl.Series]] = {
     "truth": cells.truths,
-    "cost": lambda column: numbers.amounts(column, numbers.DOLLARS),
-    "latency": lambda column: numbers.amounts(
-        column, numbers.SECONDS, 0.001 if names.in_milliseconds(column.name) else 1
-    ),
+    "cost": partial(numbers.amount_of, "cost"),
+    "latency": partial(numbers.amount_of, "latency"),
     "cost_estimated": cells.flags,
     "verifiable": cells.flags,
     "measured_at": cells.dates,
@@ -79,11 +78,16 @@ class _Reader:
 
     def finish(self, table: pl.DataFrame) -> Part:
         grid, layout, row_numbers = self._grid, self._layout, table[ROW]
-        passed_over = (counted(n, what) for what, n in self._passed_over.items() if n)
-        left_out = (*grid.left_out, *layout.left_out, *passed_over)
-        source = Source(grid.name, grid.format, table.height, left_out, layout.score)
         return Part(
-            table.drop(ROW), source, lambda at: grid.where(row_numbers[at]), tuple(self._notices())
+            table.drop(ROW),
+            grid.name,
+            grid.format,
+            lambda at: grid.where(row_numbers[at]),
+            left_out=grid.left_out + Counter(layout.left_out) + self._passed_over,
+            score=layout.score,
+            warnings=tuple(self._notices()),
+            found=frozenset(stated_in(grid, self._options)),
+            offered=tuple(grid.columns),
         )
 
     def _notices(self) -> Iterator[Notice]:
@@ -108,7 +112,7 @@ class _Reader:
             used = (column for column in self._layout.columns() if not column.startswith("("))
             same = (cells.as_text(batch[column]).str.ends_with(column) for column in used)
             header = pl.select(pl.all_horizontal(same).fill_null(False)).to_series()
-            self._passed_over["repeated header"] += int(header.sum())
+            self._passed_over["repeated header{s}"] += int(header.sum())
             batch = batch.filter(~header)
         if (items == "").any():
             blank = (
@@ -121,7 +125,7 @@ class _Reader:
     def _without_totals(self, batch: pl.DataFrame) -> pl.DataFrame:
         """A spreadsheet's closing rows of sums. An item that is called "sum" has a result."""
         while batch.height > 1 and self._is_total(batch.drop(ROW).row(-1, named=True)):
-            self._passed_over["closing total"] += 1
+            self._passed_over["row{s} of totals"] += 1
             batch = batch.head(-1)
         return batch
 

@@ -1,0 +1,1 @@
+"""The logs of evaluation tools. Each tool's module turns its files into runs."""

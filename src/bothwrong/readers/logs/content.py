@@ -1,0 +1,33 @@
+"""What an item says, reduced to what is needed to tell whether two logs mean the same one."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from bothwrong.readers.formats.json_text import as_text
+
+_QUESTION = ("question", "query", "problem", "problem_statement", "prompt", "input", "text")
+
+
+def digest(content: Any) -> str:
+    text = content if isinstance(content, str) else json.dumps(content, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def question(fields: Mapping[str, Any]) -> str | None:
+    """The field that holds the question: by its name, or else the longest text."""
+    texts = {name.lower(): value for name, value in fields.items() if isinstance(value, str)}
+    named = next((texts[name] for name in _QUESTION if name in texts), None)
+    return named or max(texts.values(), key=len, default=None)
+
+
+def spelled_out(fields: Mapping[str, Any]) -> str:
+    return "\n".join(f"{name}: {as_text(value)}" for name, value in fields.items())
+
+
+def shortened(text: str, longest: int) -> str:
+    """A name for a text: itself if it is short, or its start and enough to tell it apart."""
+    if len(text) <= longest and text.isprintable() and text == text.strip():
+        return text
+    return f"{' '.join(text[: longest * 4].split())[: longest - 9]}…{digest(text)[:8]}"

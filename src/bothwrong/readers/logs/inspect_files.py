@@ -1,0 +1,266 @@
+"""The parts of an Inspect log that bothwrong reads, and where each format keeps them."""
+
+import itertools
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, field
+
+from bothwrong.errors import InputError
+from bothwrong.readers.logs import decoding
+
+if TYPE_CHECKING:
+    from bothwrong.readers.logs.archive import Archive
+
+HEADERS = ("header.json", "_journal/start.json")  # a run that was killed has only the second
+_SAMPLE = re.compile(r"samples/(.*_epoch_\d+)(\.json|/sample\.json)", re.DOTALL)
+_CHUNK = re.compile(r"samples/(.*_epoch_\d+)/(events|attachments)/(\d+)\.json", re.DOTALL)
+
+
+class Dataset(Struct):
+    sample_ids: list[int | str] | None = None
+
+
+class Spec(Struct):
+    task: str
+    model: str
+    created: str = ""
+    task_id: str | None = None
+    task_args: dict[str, Any] = {}
+    task_args_passed: dict[str, Any] | None = None
+    dataset: Dataset = field(default_factory=Dataset)
+    model_generate_config: dict[str, Any] = {}
+    model_base_url: str | None = None
+    model_args: dict[str, Any] = {}
+    model_roles: dict[str, Any] | None = None
+    config: dict[str, Any] = {}
+    headline_metric: dict[str, Any] | None = None
+
+
+class Step(Struct):
+    solver: str
+    params: dict[str, Any] = {}
+    params_passed: dict[str, Any] | None = None
+
+
+class Plan(Struct):
+    steps: list[Step] = []
+    config: dict[str, Any] = {}
+
+
+class ScoreSummary(Struct):
+    name: str
+    scorer: str
+    reducer: str | None = None
+    metrics: dict[str, dict[str, Any]] = {}
+
+
+class Results(Struct):
+    completed_samples: int | None = None
+    scores: list[ScoreSummary] = []
+    headline: dict[str, Any] | None = None
+
+
+class Header(Struct):
+    eval: Spec
+    status: str = "started"
+    plan: Plan = field(default_factory=Plan)
+    results: Results | None = None
+
+
+class Content(Struct):
+    type: str = "text"
+    text: str = ""
+
+
+class Message(Struct):
+    content: str | list[Content] = ""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(part.text for part in self.content if part.type == "text")
+
+
+class Usage(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    total_tokens: int = 0
+    input_tokens_cache_write: int | None = None
+    input_tokens_cache_read: int | None = None
+    total_cost: float | None = None
+
+
+class Choice(Struct):
+    message: Message = field(default_factory=Message)
+    stop_reason: str | None = None
+
+
+class Output(Struct):
+    model: str = ""
+    choices: list[Choice] = []
+    completion: str = ""
+    time: float | None = None
+
+
+class Billed(Struct):
+    usage: Usage | None = None
+    time: float | None = None
+
+
+class Event(Struct):
+    """Every kind of event, so the types are loose."""
+
+    event: str = ""
+    type: Any = None
+    action: Any = None
+    model: Any = None
+    role: Any = None
+    cache: Any = None
+    error: Any = None
+    working_time: float | None = None
+    output: Billed | str | None = None
+
+    @property
+    def reply(self) -> Billed:
+        return self.output if isinstance(self.output, Billed) else Billed()
+
+
+class Score(Struct):
+    value: Any = None
+    answer: str | None = None
+    explanation: str | None = None
+    reason: str | None = None
+
+
+class Asked(Message):
+    role: str = "user"
+
+
+class Sample(Struct):
+    id: int | str
+    epoch: int = 1
+    input: str | list[Asked] = ""
+    choices: list[str] | None = None
+    target: str | list[str] = ""
+    output: Output = field(default_factory=Output)
+    scores: dict[str, Score] | None = None
+    score: Score | None = None  # before there could be several
+    metadata: dict[str, Any] | None = None
+    events: list[Event] = []
+    model_usage: dict[str, Usage] = {}
+    completed_at: str | None = None
+    working_time: float | None = None
+    uuid: str | None = None
+    invalidation: Any = None
+    error: dict[str, Any] | None = None
+    limit: dict[str, Any] | None = None
+    attachments: dict[str, str] = {}
+
+    @property
+    def key(self) -> str:
+        return f"{self.id}_epoch_{self.epoch}"
+
+    @property
+    def question(self) -> str:
+        """A system message belongs to the seat, and not to the item."""
+        if isinstance(self.input, str):
+            return self.input
+        return "\n".join(self.resolved(one.text) for one in self.input if one.role != "system")
+
+    @property
+    def reply(self) -> str:
+        choices = self.output.choices
+        return self.output.completion or (choices[0].message.text if choices else "")
+
+    @property
+    def error_message(self) -> str | None:
+        return str(self.error.get("message")) if self.error else None
+
+    def resolved(self, text: str) -> str:
+        if not text.startswith("attachment://"):
+            return text
+        return self.attachments.get(text.removeprefix("attachment://"), text)
+
+    def solver_calls(self) -> list[Event]:
+        """The model calls that were not made by a scorer."""
+        calls, scoring = [], False
+        for event in self.events:
+            if event.event == "model" and not scoring and event.role != "grader":
+                calls.append(event)
+            elif event.event == "span_begin" and event.type == "scorers":
+                scoring = True
+            elif event.event == "step" and event.type == "scorer":
+                scoring = event.action == "begin"
+        return calls
+
+
+@contextmanager
+def open_log(
+    path: Path, keys: Collection[str] | None = None
+) -> Iterator[tuple[Header, Iterator[Sample]]]:
+    """With `keys`, an archive gives only those samples."""
+    if not zipfile.is_zipfile(path):
+        yield _json_log(path)
+        return
+    from bothwrong.readers.logs.archive import open_archive
+
+    with open_archive(path) as archive:
+        name = next((name for name in HEADERS if name in archive.members), None)
+        if name is None:
+            raise InputError("broken-file", f"{path} has no header. Copy it again, or remove it.")
+        header = decoding.decode(archive.read(name), Header, f"{path}, {name}")
+        yield header, _archived_samples(path, archive, keys)
+
+
+def _json_log(path: Path) -> tuple[Header, Iterator[Sample]]:
+    values = decoding.walk(path, [("samples",), ("reductions",)])
+    top: dict[str, Any] = {}
+    first = []
+    for keys, value in values:
+        if keys == ("samples",):
+            first.append((keys, value))
+            break
+        top["".join(keys)] = value
+    if "status" not in top or "eval" not in top:  # some tool has sorted the keys
+        again = decoding.walk(path, [("samples",)])
+        top = {"".join(keys): value for keys, value in again if keys != ("samples",)}
+    found = (v for keys, v in itertools.chain(first, values) if keys == ("samples",) and v)
+    samples = (decoding.convert(v, Sample, f"{path}, sample {n}") for n, v in enumerate(found, 1))
+    return decoding.convert(top, Header, str(path)), samples
+
+
+def _archived_samples(
+    path: Path, archive: "Archive", keys: Collection[str] | None
+) -> Iterator[Sample]:
+    chunks: dict[str, list[tuple[int, str, str]]] = {}
+    for name in archive.members:
+        if found := _CHUNK.fullmatch(name):
+            chunks.setdefault(found[1], []).append((int(found[3]), found[2], name))
+    for name in archive.members:
+        found = _SAMPLE.fullmatch(name)
+        if found and (keys is None or found[1] in keys):
+            sample = decoding.decode(archive.read(name), Sample, f"{path}, {name}")
+            if found[2] != ".json":
+                _add_chunks(sample, sorted(chunks.get(found[1], [])), path, archive)
+            yield sample
+
+
+def _add_chunks(
+    sample: Sample, chunks: list[tuple[int, str, str]], path: Path, archive: "Archive"
+) -> None:
+    """A large sample may be stored as a folder of pieces."""
+    if (name := f"samples/{sample.key}/metadata.json") in archive.members:
+        sample.metadata = decoding.decode(archive.read(name), dict[str, Any], f"{path}, {name}")
+    for start, kind, name in chunks:
+        data, where = archive.read(name), f"{path}, {name}"
+        if kind == "events":
+            sample.events += decoding.decode(data, list[Event], where)
+        else:
+            texts = decoding.decode(data, list[str], where)
+            sample.attachments |= {str(at): text for at, text in enumerate(texts, start)}

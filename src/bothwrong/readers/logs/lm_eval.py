@@ -1,0 +1,228 @@
+"""lm-evaluation-harness: a samples file for each task, and a results file for each run."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+
+from bothwrong.errors import Notice
+from bothwrong.outcomes import Evidence
+from bothwrong.readers.formats import detect, json_text
+from bothwrong.readers.logs import content, decoding, scores
+from bothwrong.readers.logs.run import Collector, Entry, Headline, Run, flattened
+from bothwrong.readers.options import ReadOptions
+from bothwrong.readers.part import EmptyLogError
+
+_NAME = re.compile(r"(?:samples_)?(.+?)(?:_(\d{4}-\d\d-\d\dT[\d.:-]+))?")
+_NOT_METRICS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
+_MODEL_KEYS = ("peft", "delta", "pretrained", "model", "path", "engine")
+_PLUMBING = (
+    *("batch_size", "max_batch_size", "device", "device_map", "parallelize", "num_concurrent"),
+    *("gpu_memory_utilization", "tensor_parallel_size", "data_parallel_size", "max_retries"),
+    *("timeout", "trust_remote_code", "cache_dir", "seed", "tokenized_requests", "max_num_seqs"),
+)
+_PROMPT_KEYS = ("num_fewshot", "description", "doc_to_text", "doc_to_choice", "gen_prefix")
+_NO_MATCH = "[invalid]"
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # functions and images are saved as their repr
+
+
+class _Summary(Struct):
+    results: dict[str, dict[str, Any]] = {}
+    configs: dict[str, dict[str, Any]] = {}
+    config: dict[str, Any] = {}
+    counts: dict[str, dict[str, int]] = field(name="n-samples", default={})
+    model_name: str | None = None
+    date: Any = None
+    system_instruction: str | None = None
+    chat_template: str | None = None
+    fewshot_as_multiturn: bool | None = None
+
+
+class _Sample(Struct):
+    doc_id: int | str
+    doc: dict[str, Any] = {}
+    target: Any = None
+    resps: Any = None
+    filtered_resps: Any = None
+    filter: str | None = None
+    metrics: list[str] | None = None
+    doc_hash: str | None = None
+
+
+def read(paths: Sequence[Path], options: ReadOptions) -> Iterator[Run]:
+    (path,) = paths
+    run, summary = _run(path)
+    config = summary.configs.get(run.task, {})
+    filters = [one.get("name") for one in config.get("filter_list") or ()]
+    every, binary = _metrics(path, filters)
+    if not every:
+        raise EmptyLogError("empty-log", f"{path} holds no metric with one number for each item.")
+    run.score = scores.choose(run, every, binary or every, options)
+    metric, _, filter_ = run.score.partition(",")
+    collector, unparsed = Collector(options), 0
+    for name, sample, values in _samples(path, filters):
+        if name == filter_:
+            entry = _entry(run.task, sample, values.get(metric))
+            collector.add(entry)
+            unparsed += entry.answer == _NO_MATCH and not entry.excuse
+    if unparsed:
+        message = (
+            f"{run.model} on {run.task}: the filter {filter_} found no answer in {unparsed:,} of "
+            "the replies. They count as wrong, as in the harness, but may be misses of form only."
+        )
+        run.warnings.append(Notice("filter-found-nothing", message))
+    run.headline = _headline(summary, run.task, metric, filter_)
+    run.score = run.score.removesuffix(",none")
+    yield collector.finish(run)
+
+
+def evidence(path: Path, keys: Collection[str]) -> Iterator[tuple[str, Evidence]]:
+    """Filters work on one and the same reply, so any filter's row will do."""
+    for _, sample, _ in _samples(path, []):
+        if (key := str(sample.doc_id)) in keys:
+            reply = _reply(sample)
+            shown = _likeliest(sample) if reply is None else reply
+            yield key, Evidence(content.spelled_out(sample.doc), shown)
+
+
+def _results_file(path: Path) -> Path | None:
+    """The harness gives a run's files one timestamp. Early releases wrote one results.json."""
+    _, stamp = _task_and_stamp(path)
+    if not stamp:
+        return found if (found := path.with_name("results.json")).is_file() else None
+    if (usual := path.with_name(f"results_{stamp}.json")).is_file():
+        return usual
+    named = sorted(path.parent.glob(f"*_{stamp}.json"))
+    return next((file for file in named if not file.name.startswith("samples_")), None)
+
+
+def _task_and_stamp(path: Path) -> tuple[str, str | None]:
+    found = _NAME.fullmatch(path.stem)
+    return (found[1], found[2]) if found else (path.stem, None)
+
+
+def _run(path: Path) -> tuple[Run, _Summary]:
+    task, stamp = _task_and_stamp(path)
+    started = re.sub(r"T(\d\d)-(\d\d)-", r"T\1:\2:", stamp or "")
+    if (file := _results_file(path)) is None:
+        model = f"{path.resolve().parent.name} {stamp or path.stem}"
+        message = (
+            f"{path} has no results file beside it, so its model is unknown. The seat is called "
+            f"'{model}'. Keep results_{stamp or 'TIME'}.json in the same folder."
+        )
+        warnings = [Notice("unnamed-model", message)]
+        task = task if path.name.startswith("samples_") else ""
+        return Run(path, "lm-eval", model, task, started=started, warnings=warnings), _Summary()
+    summary = decoding.load(file, _Summary)
+    if task not in summary.results:  # early releases put the model's arguments first
+        task = max((t for t in summary.results if task.endswith(t)), key=len, default=task)
+    if isinstance(summary.date, int | float) and 0 < summary.date < 1e10:
+        started = datetime.fromtimestamp(summary.date, UTC).isoformat()
+    arguments = _arguments(summary.config.get("model_args"))
+    named = next((key for key in _MODEL_KEYS if key in arguments), None)
+    # With no such argument, the harness makes up a new name for each run.
+    model = arguments.pop(named) if named else summary.config.get("model") or summary.model_name
+    config = summary.configs.get(task, {})
+    settings = {
+        **flattened(arguments, _PLUMBING),
+        **flattened(config.get("generation_kwargs") or {}, _PLUMBING),
+        **{key: _ADDRESS.sub("", str(config[key])) for key in _PROMPT_KEYS if config.get(key)},
+        "backend": summary.config.get("model"),
+        "system_instruction": summary.system_instruction,
+        "chat_template": summary.chat_template or None,
+        "fewshot_as_multiturn": summary.fewshot_as_multiturn or None,
+    }
+    run = Run(path, "lm-eval", str(model or path.parent.name), task, settings, started=started)
+    run.lineage = stamp
+    return run, summary
+
+
+def _arguments(given: Any) -> dict[str, str | None]:
+    if isinstance(given, dict):
+        return {name: str(value) for name, value in given.items()}
+    pairs = (pair.partition("=") for pair in str(given or "").split(","))
+    return {name.strip(): value for name, equals, value in pairs if equals}
+
+
+def _samples(path: Path, filters: Sequence[str]) -> Iterator[tuple[str, _Sample, dict[str, Any]]]:
+    """Before rows named their filter, each filter's rows came in turn."""
+    seen: Counter[int | str] = Counter()
+    if detect.kind_of(path, str(path)) == "json-lines":
+        rows = json_text.lines(path, str(path))
+    else:
+        rows = enumerate((row for _, row in decoding.walk(path, [()])), 1)
+    for number, row in rows:
+        sample = decoding.convert(row, _Sample, f"{path}, record {number}")
+        turn = seen[sample.doc_id]
+        seen[sample.doc_id] += 1
+        unnamed = f"filter-{turn + 1}" if turn else "none"
+        yield sample.filter or (filters[turn] if turn < len(filters) else unnamed), sample, row
+
+
+def _metrics(path: Path, filters: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Each metric,filter that has a number per item, and those whose numbers are all 0 or 1."""
+    binary: dict[str, bool] = {}
+    for name, sample, row in _samples(path, filters):
+        for metric in sample.metrics or row:
+            if metric not in _NOT_METRICS and isinstance(value := row.get(metric), int | float):
+                label = f"{metric},{name}"
+                binary[label] = binary.get(label, True) and (value in (0, 1) or value != value)
+    return list(binary), [label for label in binary if binary[label]]
+
+
+def _first(nested: Any) -> Any:
+    while isinstance(nested, list) and nested:
+        nested = nested[0]
+    return nested
+
+
+def _reply(sample: _Sample) -> str | None:
+    """A likelihood is saved as a pair, of a number and a truth value. A reply is a text."""
+    responses = sample.resps[0] if isinstance(sample.resps, list) and sample.resps else None
+    first = responses[0] if isinstance(responses, list) and responses else responses
+    return first if isinstance(first, str) else None
+
+
+def _likeliest(sample: _Sample) -> str | None:
+    try:
+        likelihoods = [float(_first(choice)) for choice in sample.filtered_resps]
+    except (TypeError, ValueError):
+        return None
+    if len(likelihoods) < 2:
+        return None
+    return f"choice {likelihoods.index(max(likelihoods))}"
+
+
+def _entry(task: str, sample: _Sample, score: Any) -> Entry:
+    reply = _reply(sample)
+    answer = (
+        _likeliest(sample) if reply is None else json_text.as_text(_first(sample.filtered_resps))
+    )
+    # An API's refusal is saved as an empty reply.
+    silent = reply is not None and not reply.strip()
+    doc = {k: _ADDRESS.sub("", v) if isinstance(v, str) else v for k, v in sample.doc.items()}
+    return Entry(
+        item=str(sample.doc_id),
+        score=score,
+        fields={"doc_id": sample.doc_id, "target": sample.target, "task": task, **doc},
+        excuse="no-answer" if silent else None,
+        item_hash=content.digest(doc),
+        question=content.question(doc),
+        label=json_text.as_text(sample.target),
+        reply=reply,
+        answer=answer,
+        key=str(sample.doc_id),
+    )
+
+
+def _headline(summary: _Summary, task: str, metric: str, filter_: str) -> Headline | None:
+    value = summary.results.get(task, {}).get(f"{metric},{filter_}")
+    listed = summary.configs.get(task, {}).get("metric_list") or ()
+    how = next((one.get("aggregation") for one in listed if one.get("metric") == metric), None)
+    if how not in (None, "mean") or not isinstance(value, int | float):
+        return None
+    return Headline(value, summary.counts.get(task, {}).get("effective"))
