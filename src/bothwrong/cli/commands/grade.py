@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+from bothwrong.cli.grading import (
+    ProgressLine,
+    TakesTestArgs,
+    grading_options,
+    grading_stated,
+    mutant_options,
+)
+from bothwrong.cli.options import format_option
+from bothwrong.cli.output import show
+from bothwrong.verbs.result import Format
+
+
+@click.command("grade", cls=TakesTestArgs)
+@click.argument("paths", metavar="FILE...", nargs=-1)
+@mutant_options
+@click.option("--confirm", is_flag=True, help="Run the whole suite afresh on each survivor.")
+@click.option("--suggest", is_flag=True, help="Rank the files by how good an exam they would make.")
+@grading_options
+@click.option("--detail", is_flag=True, help="Show every survivor, with its diff.")
+@format_option
+def command(paths: tuple[str, ...], suggest: bool, format: Format, **options: Any) -> None:
+    """Make mutants and grade them with the project's tests.
+
+    FILE is a source file or a folder. The tests run in a sandbox, on a copy: your files never
+    change. Arguments after -- go to pytest, go test or the configured command.
+    """
+    from bothwrong.verbs import grade
+
+    given = grading_stated(options)
+    if not suggest:
+        show(grade.grade(paths, progress=ProgressLine(), **given), format)
+    elif unused := sorted({"mutants", "confirm", "detail"} & set(given)):
+        raise click.UsageError(f"--{unused[0]} does not go with --suggest.")
+    else:
+        show(grade.suggest(paths or ".", progress=ProgressLine(), **given), format)

@@ -1,0 +1,140 @@
+"""Where grading happens on this machine: benches that work side by side, each on its own copy."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from queue import LifoQueue, SimpleQueue
+
+from bothwrong.exams.languages.base import Run, Runner, Shortcut, WrittenTest
+from bothwrong.exams.mutants import Mutant, Verdict
+from bothwrong.exams.plan import Batch, Plan
+from bothwrong.exams.referee import Lessons, Referee
+from bothwrong.exams.source import Source
+from bothwrong.exams.workspace import Workspace
+from bothwrong.exams.written import Attempt, Examiner
+from bothwrong.sandbox import Limits, Sandbox, probe
+
+_MUTANTS_WORTH_A_BENCH = 4
+_MOST_BENCHES_UNASKED = 16
+
+
+class Bench:
+    """Does one thing at a time. It makes its copies only once it needs them."""
+
+    def __init__(self, plan: Plan, sandbox: Sandbox, lessons: Lessons) -> None:
+        self._plan, self._sandbox, self._lessons = plan, sandbox, lessons
+        self._cleanup = ExitStack()
+
+    @cached_property
+    def runner(self) -> Runner:
+        return self._plan.language.runner(self._new_workspace())
+
+    @cached_property
+    def referee(self) -> Referee:
+        return Referee(self._plan, self.runner, self._lessons)
+
+    @cached_property
+    def _shortcut(self) -> Shortcut | None:
+        if self._plan.settings.fresh:
+            return None
+        if shortcut := self._plan.language.shortcut(self._new_workspace):
+            self._cleanup.callback(shortcut.close)
+        return shortcut
+
+    def grade(self, mutant: Mutant, afresh: bool) -> Verdict:
+        source, flaky = self._plan.sources[mutant.path], frozenset(self._lessons.flaky)
+        shortcut = None if afresh else self._shortcut
+        return (shortcut and shortcut.grade(source, mutant, flaky)) or self.referee.grade(mutant)
+
+    def try_test(self, mutant: Mutant, test: WrittenTest) -> Attempt:
+        source, limits = self._plan.sources[mutant.path], self.referee.limits()
+        return Examiner(self._plan.language, source, mutant, self._alone, limits).judge(test)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
+        quick = self._shortcut and self._shortcut.alone(source, text, test, limits)
+        return quick or self.runner.alone(source, text, test, limits)
+
+    def _new_workspace(self) -> Workspace:
+        workspace = Workspace(self._plan.snapshot, self._plan.settings, self._sandbox)
+        self._cleanup.callback(workspace.close)
+        return workspace
+
+
+class Benches:
+    """Safe to share between threads. It stays warm from one batch to the next, until closed."""
+
+    def __init__(self, plan: Plan) -> None:
+        if plan.settings.sandbox:
+            probe()
+        self.count = plan.settings.jobs or min(_cores(), _MOST_BENCHES_UNASKED)
+        self._sandbox, self._lessons = Sandbox(plan.settings.sandbox), Lessons()
+        self._all = [Bench(plan, self._sandbox, self._lessons) for _ in range(self.count)]
+        self._idle: LifoQueue[Bench] = LifoQueue()  # the warmest first
+        for bench in self._all:
+            self._idle.put(bench)
+
+    @contextmanager
+    def borrow(self) -> Iterator[Bench]:
+        bench = self._idle.get()
+        try:
+            yield bench
+        finally:
+            self._idle.put(bench)
+
+    def grade(self, batch: Batch) -> Iterator[tuple[Mutant, Verdict]]:
+        """Verdicts as they come."""
+        self._lessons.flaky.update(batch.flaky)
+        waiting = deque(batch.mutants)
+        done: SimpleQueue[tuple[Mutant, Verdict] | BaseException] = SimpleQueue()
+
+        def work() -> None:
+            try:
+                with self.borrow() as bench:
+                    while mutant := _next(waiting):
+                        done.put((mutant, bench.grade(mutant, batch.afresh)))
+            except BaseException as error:
+                done.put(error)
+
+        for _ in range(min(self.count, -(-len(waiting) // _MUTANTS_WORTH_A_BENCH))):
+            threading.Thread(target=work, daemon=True).start()
+        try:
+            for _ in batch.mutants:
+                if isinstance(result := done.get(), BaseException):
+                    raise result
+                yield result
+        finally:
+            waiting.clear()
+
+    def close(self) -> None:
+        self._sandbox.stop()
+        for bench in [self._idle.get() for _ in self._all]:
+            bench.close()
+            self._idle.put(bench)
+
+
+def grade_batch(batch: Batch) -> list[tuple[Mutant, Verdict]]:
+    """The whole of a worker's job, wherever it runs."""
+    benches = Benches(batch.plan)
+    try:
+        return list(benches.grade(batch))
+    finally:
+        benches.close()
+
+
+def _next(waiting: deque[Mutant]) -> Mutant | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,218 @@
+"""One exam's grading, from edits to confirmed survivors and the tests written against them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from pathlib import Path
+from types import TracebackType
+
+from bothwrong.errors import InputError, Notice
+from bothwrong.exams.bench import Benches
+from bothwrong.exams.languages.base import DEEPEST, Brief, WrittenTest
+from bothwrong.exams.mutants import Edit, Graded, Mutant, Verdict, funnel, place
+from bothwrong.exams.plan import Batch, make_plan
+from bothwrong.exams.project import Paths
+from bothwrong.exams.settings import Settings
+from bothwrong.exams.source import Shard, Source
+from bothwrong.exams.verdicts import VerdictLog
+from bothwrong.exams.written import Attempt
+
+Executor = Callable[[Batch], Iterable[tuple[Mutant, Verdict]]]
+Progress = Callable[[int, int], None]  # mutants done, and in all
+
+
+@dataclass(frozen=True)
+class _Same:
+    """Stands for the original, or for the first mutant that compiled to some code."""
+
+    reason: str
+    detail: str
+
+
+class Grader:
+    """Use it in a `with` block. `try_test` and `brief` may be called from many threads at once.
+
+    `executor` grades batches somewhere other than on this machine's benches.
+    """
+
+    def __init__(
+        self,
+        paths: Paths,
+        settings: Settings | None = None,
+        *,
+        store: Path = Path(".bothwrong"),
+        progress: Progress | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self.plan = make_plan(paths, settings or Settings())
+        self.graded: list[Graded] = []  # every edit so far, in the order given
+        self.reused = 0
+        self._log = VerdictLog(self.plan, store)
+        self._benches = Benches(self.plan)
+        self._execute = executor or self._benches.grade
+        self._progress = progress or (lambda done, total: None)
+        self._ids: set[str] = set()
+        self._codes: dict[tuple[str, str], _Same] = {}
+        self._flaky: set[str] = set()
+
+    def __enter__(self) -> "Grader":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._benches.close()
+
+    @property
+    def sources(self) -> Mapping[str, Source]:
+        return self.plan.sources
+
+    def shards(self) -> list[Shard]:
+        return [shard for source in self.sources.values() for shard in source.shards()]
+
+    def check(self) -> None:
+        """Refuse now, before any model is paid, unless the tests pass and load the source."""
+        with self._benches.borrow() as bench:
+            if not any(bench.referee.loads(source) for source in self.sources.values()):
+                raise _not_loaded(list(self.sources))
+
+    def rule_edits(self, depth: int = 1) -> list[Edit]:
+        """The built-in rules down to a depth. Any first few are spread over the functions."""
+        return [edit for level in range(1, depth + 1) for edit in self._rule_edits(level)]
+
+    def more_edits(self, count: int) -> list[Edit]:
+        """The next built-in edits that have not been graded. Fewer once the rules run out."""
+        return [edit for edit, name in self._every_rule_edit if name not in self._ids][:count]
+
+    def grade(self, edits: Iterable[Edit]) -> list[Graded]:
+        """One verdict per edit, in order. What repeats an earlier call's edit is a duplicate."""
+        placed = [self._first_time(place(edit, self.sources)) for edit in edits]
+        mutants = [one for one in placed if isinstance(one, Mutant)]
+        verdicts = self._screen(mutants)
+        verdicts |= self._test([mutant for mutant in mutants if mutant.id not in verdicts], False)
+        first = len(self.graded)
+        self.graded += [
+            Graded(one, verdicts[one.id]) if isinstance(one, Mutant) else one for one in placed
+        ]
+        self._regrade_flaky_kills()
+        unloaded = self._unloaded()
+        if unloaded and not any(one.status in ("killed", "survived") for one in self.graded):
+            raise _not_loaded(unloaded)
+        return self.graded[first:]
+
+    def survivors(self) -> list[Mutant]:
+        """The exam: all survivors so far, each confirmed by a fresh run of the whole suite."""
+        unsure = [one for one in self.graded if one.verdict.route == "warm"]
+        self._retest([one.mutant for one in unsure if one.status == "survived"])
+        self._regrade_flaky_kills()
+        return [one.mutant for one in self.graded if one.status == "survived"]
+
+    def funnel(self) -> dict[str, int]:
+        return funnel(self.graded)
+
+    def brief(self, mutant: Mutant, label: str = "") -> Brief:
+        """`label` tells apart the file names of several tests for one mutant."""
+        return self.plan.language.brief(self.sources[mutant.path], mutant.id + label)
+
+    def try_test(self, mutant: Mutant, text: str) -> Attempt:
+        with self._benches.borrow() as bench:
+            return bench.try_test(mutant, WrittenTest(self.brief(mutant).test_path, text))
+
+    def warnings(self) -> tuple[Notice, ...]:
+        notices = []
+        if not self.plan.settings.sandbox:
+            risk = "Mutants and written tests ran with no sandbox, so they could reach your files."
+            notices.append(Notice("unsandboxed", risk))
+        if self._flaky:
+            tests = ", ".join(sorted(self._flaky))
+            advice = f"These tests both passed and failed on the same code, so had no say: {tests}."
+            notices.append(Notice("flaky-tests", advice))
+        if unloaded := self._unloaded():
+            notices.append(Notice("not-loaded", _not_loaded(unloaded).message))
+        return tuple(notices)
+
+    @cached_property
+    def _every_rule_edit(self) -> list[tuple[Edit, str]]:
+        placed = ((edit, place(edit, self.sources)) for edit in self.rule_edits(DEEPEST))
+        return [(edit, mutant.id) for edit, mutant in placed if isinstance(mutant, Mutant)]
+
+    def _rule_edits(self, depth: int) -> list[Edit]:
+        groups = defaultdict(list)
+        for source in self.sources.values():
+            for edit in self.plan.language.edits(source, depth):
+                groups[source.path, source.function_at(edit.at or 0)].append(edit)
+        return [edit for turn in zip_longest(*groups.values()) for edit in turn if edit]
+
+    def _first_time(self, placed: Mutant | Graded) -> Mutant | Graded:
+        mutant = placed if isinstance(placed, Mutant) else placed.mutant
+        if mutant.id in self._ids:
+            return Graded(mutant, Verdict("duplicate", "same-edit", mutant.id, "gate"))
+        self._ids.add(mutant.id)
+        return placed
+
+    def _screen(self, mutants: Sequence[Mutant]) -> dict[str, Verdict]:
+        """The verdicts that need no test: it does not compile, or compiles to known code."""
+        verdicts = {}
+        for path in dict.fromkeys(mutant.path for mutant in mutants):
+            own = [mutant for mutant in mutants if mutant.path == path]
+            with self._benches.borrow() as bench:
+                original, codes = bench.runner.screen(self.sources[path], own)
+            self._codes[path, original] = _Same("same-as-original", "It changes no code.")
+            for mutant, code in zip(own, codes, strict=True):
+                if isinstance(code, Verdict):
+                    verdicts[mutant.id] = code
+                elif same := self._codes.get((path, code)):
+                    verdicts[mutant.id] = Verdict("duplicate", same.reason, same.detail, "gate")
+                else:
+                    self._codes[path, code] = _Same("same-code", mutant.id)
+        return verdicts
+
+    def _test(self, mutants: Sequence[Mutant], afresh: bool) -> dict[str, Verdict]:
+        known = {} if afresh else self._log.known
+        verdicts = {mutant.id: known[mutant.id] for mutant in mutants if mutant.id in known}
+        self.reused += len(verdicts)
+        waiting = [mutant for mutant in mutants if mutant.id not in verdicts]
+        waiting.sort(key=lambda mutant: (mutant.path, mutant.line))  # neighbours share killers
+        if waiting:
+            self._progress(len(verdicts), len(mutants))
+            for mutant, verdict in self._execute(
+                Batch(self.plan, waiting, afresh, frozenset(self._flaky))
+            ):
+                verdicts[mutant.id] = verdict
+                self._log.add(mutant.id, verdict)
+                self._progress(len(verdicts), len(mutants))
+        self._flaky.update(case for verdict in verdicts.values() for case in verdict.flaky)
+        return verdicts
+
+    def _retest(self, mutants: Sequence[Mutant]) -> None:
+        verdicts = self._test(mutants, afresh=True)
+        self.graded = [
+            Graded(one.mutant, verdicts[one.mutant.id])
+            if one.mutant.id in verdicts and one.status != "duplicate"
+            else one
+            for one in self.graded
+        ]
+
+    def _regrade_flaky_kills(self) -> None:
+        """A test may show itself flaky only after it has been credited with kills."""
+        while doubtful := [
+            one.mutant
+            for one in self.graded
+            if one.status == "killed" and one.verdict.detail in self._flaky
+        ]:
+            self._retest(doubtful)
+
+    def _unloaded(self) -> list[str]:
+        paths = (one.mutant.path for one in self.graded if one.verdict.reason == "not-loaded")
+        return list(dict.fromkeys(paths))
+
+
+def _not_loaded(paths: Sequence[str]) -> InputError:
+    named = ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
+    return InputError(
+        "not-loaded",
+        f"The tests still pass with {named} broken outright, so they say nothing of its mutants. "
+        "They never load it, or they load a built or installed copy.",
+    )

@@ -1,0 +1,123 @@
+"""One `go test` per run, in two steps, since its exit status is the same for any failure."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from bothwrong.exams.languages.base import Fault, Outcome, Run, Runner, WrittenTest
+from bothwrong.exams.languages.go import rewriting
+from bothwrong.exams.languages.go.toolchain import Toolchain, build_cache
+from bothwrong.exams.source import Source, bytes_of
+from bothwrong.exams.workspace import Workspace
+from bothwrong.sandbox import Limits, Ran
+
+# `go test -exec` hands each test binary to this, which keeps it with its arguments, unrun.
+_KEEPER = b"""#!/bin/sh
+kept=$(mktemp -d "$BINARIES/XXXXXXXX") && cp "$1" "$kept/test" && shift &&
+printf '%s\\0' "$PWD" "$@" >"$kept/call"
+"""
+# With -test.v=test2json, a control character sets the runner's lines apart from what tests print.
+_EVENT = re.compile(r"\x16\s*(?:=== (RUN)|--- (PASS|FAIL|SKIP):)\s+(\S+)")
+_OUTCOMES: dict[str, Outcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_TAKE_A_VALUE = {"-run", "-skip", "-bench", "-coverpkg", "-tags"}
+
+
+@dataclass(frozen=True)
+class Binary:
+    program: Path
+    folder: Path  # its package's, where it runs
+    arguments: Sequence[str]
+
+
+class FreshRunner(Runner):
+    def __init__(self, workspace: Workspace, toolchain: Toolchain, args: Sequence[str]) -> None:
+        self._workspace, self._toolchain = workspace, toolchain
+        self._flags, self._packages = _split(args)
+        self._keeper = workspace.base / "keep-binary"
+        workspace.write(self._keeper, _KEEPER)
+        self._keeper.chmod(0o755)
+        for settings in (".config", "Library/Application Support"):
+            workspace.write(workspace.base / "home" / settings / "go/telemetry/mode", b"off")
+        workspace.keep()
+
+    def baseline(self, source: Source, limits: Limits, ignore: Collection[str]) -> Run:
+        return self.suite(source, source.text, limits, ignore)
+
+    def suite(self, source: Source, text: str, limits: Limits, ignore: Collection[str]) -> Run:
+        self._put(source, text)
+        built = self._build(self._packages or ["./..."])
+        flags = [] if ignore else ["-test.failfast"]
+        return built if isinstance(built, Run) else self._run_all(built, flags, limits, ignore)
+
+    def alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
+        self._put(source, text)
+        self._workspace.write(self._workspace.root / test.path, bytes_of(test.text))
+        built = self._build([f"./{PurePosixPath(test.path).parent}"])
+        only = f"-test.run=^({'|'.join(rewriting.test_names(test.text))})$"
+        flags = [only, "-test.skip=", "-test.failfast=false"]
+        return built if isinstance(built, Run) else self._run_all(built, flags, limits, ())
+
+    def _put(self, source: Source, text: str) -> None:
+        """The file itself changes, not an overlay, so that a child `go` sees the mutant too."""
+        self._workspace.restore()
+        self._workspace.write(self._workspace.root / source.path, source.encode(text))
+
+    def _build(self, packages: Sequence[str]) -> list[Binary] | Run:
+        cache, scratch = build_cache(), self._workspace.scratch
+        go = [self._toolchain.program, "test", "-vet=off", "-count=1", f"-exec='{self._keeper}'"]
+        env = self._toolchain.env(cache) | {"BINARIES": str(scratch)}
+        access = self._toolchain.access(cache)
+        ran = self._workspace.run([*go, *packages, *self._flags], Limits(), env, access)
+        if not ran.ok:
+            lines = self._workspace.tidy(ran.output).splitlines()
+            errors = "\n".join(line for line in lines if not line.startswith(("FAIL", "ok ", "? ")))
+            return Run(fault="no-report" if ran.exceeded else "does-not-build", output=errors)
+        binaries = []
+        for kept in scratch.iterdir():
+            folder, *arguments, _ = os.fsdecode(self._workspace.read(kept / "call")).split("\0")
+            binaries.append(Binary(kept / "test", Path(folder), arguments))
+        return sorted(binaries, key=lambda binary: binary.folder)
+
+    def _run_all(
+        self, binaries: list[Binary], flags: list[str], limits: Limits, ignore: Collection[str]
+    ) -> Run:
+        env = self._toolchain.env(self._workspace.base / "tmp" / "go-build")
+        whole = Run()
+        for binary in binaries:
+            argv = [str(binary.program), *binary.arguments, "-test.v=test2json", *flags]
+            ran = self._workspace.run(argv, limits, env, self._toolchain.access(), binary.folder)
+            package = os.path.relpath(binary.folder, self._workspace.root)
+            cases, fault = _read(ran, package)
+            cases |= dict.fromkeys(set(cases) & set(ignore), "skipped")
+            output = self._workspace.tidy(ran.output.replace("\x16", ""))
+            cpu, wall = whole.cpu + ran.cpu, whole.wall + ran.wall
+            whole = replace(whole, cases={**whole.cases, **cases}, cpu=cpu, wall=wall)
+            if fault or whole.having("failed"):
+                return replace(whole, fault=fault, output=output)
+        return whole
+
+
+def _read(ran: Ran, package: str) -> tuple[dict[str, Outcome], Fault | None]:
+    """A test that never ended has failed, if it was a crash that ended the run."""
+    prefix = "" if package == "." else f"{package}::"
+    cases: dict[str, Outcome] = {}
+    unfinished: dict[str, Outcome] = {}
+    for started, outcome, name in _EVENT.findall(ran.output):
+        if started:
+            unfinished[prefix + name] = "failed"
+        else:
+            unfinished.pop(prefix + name, None)
+            cases[prefix + name] = _OUTCOMES[outcome]
+    whole = ran.status == 0 or (ran.status == 1 and "failed" in cases.values() and not unfinished)
+    return cases | unfinished, ran.exceeded or (None if whole else "crash")
+
+
+def _split(args: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The flags, and the package patterns."""
+    flags, packages = [], []
+    for before, word in zip(["", *args], args, strict=False):
+        is_pattern = word == "." or word.startswith("./") or word.endswith("...")
+        (packages if is_pattern and before not in _TAKE_A_VALUE else flags).append(word)
+    return flags, packages

@@ -1,0 +1,128 @@
+"""Compiles edits of one file. An edit inside a function's body compiles that function alone."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterator
+from itertools import accumulate
+from types import CodeType
+from typing import NamedTuple
+
+_FUTURE_FLAGS = 0x1000000  # from __future__ import annotations
+
+
+class Piece(NamedTuple):
+    """An outermost function: its bytes in the file, and what must precede it to compile alone."""
+
+    start: int
+    body: int
+    end: int
+    name: str
+    line: int
+    preamble: bytes
+
+
+class Compiled(NamedTuple):
+    code: CodeType  # the module's, or the function's if there is a piece
+    piece: Piece | None
+
+
+class Compiler:
+    def __init__(self, source: bytes, filename: str) -> None:
+        self.source, self._filename, self._flags = source, filename, 0
+        self.module = self._compile(source)
+        self._flags = self.module.co_flags & _FUTURE_FLAGS
+        self._lines = [0, 0, *accumulate(map(len, source.splitlines(keepends=True)))]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.pieces = list(self._pieces(ast.parse(source), []))
+        self._outlines: dict[Piece, object] = {}
+
+    def edit(self, start: int, end: int, new: bytes) -> Compiled:
+        """Raises what `compile` raises for the whole file."""
+        piece = next((p for p in self.pieces if p.body <= start and end <= p.end), None)
+        if piece:
+            text = self.source[piece.start : start] + new + self.source[end : piece.end]
+            outline, code = self._alone(piece, text)
+            if code and text.endswith(b"\n") and outline == self._outline(piece):
+                return Compiled(code, piece)
+        return Compiled(self._compile(self.source[:start] + new + self.source[end:]), None)
+
+    def original(self, piece: Piece) -> CodeType | None:
+        return _function_in(self.module, piece)
+
+    def _outline(self, piece: Piece) -> object:
+        """None where the function means something else out of its context."""
+        if piece not in self._outlines:
+            outline, code = self._alone(piece, self.source[piece.start : piece.end])
+            whole = self.original(piece)
+            same = code and whole and _bindings(code) == _bindings(whole)
+            self._outlines[piece] = outline if same else None
+        return self._outlines[piece]
+
+    def _alone(self, piece: Piece, text: bytes) -> tuple[object, CodeType | None]:
+        try:
+            module = self._compile(piece.preamble + text)
+        except (SyntaxError, ValueError):
+            return None, None
+        code = _function_in(module, piece)
+        return form(module, leaving=code), code
+
+    def _compile(self, source: bytes) -> CodeType:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return compile(source, self._filename, "exec", self._flags, dont_inherit=True)
+
+    def _pieces(self, node: ast.AST, classes: list[str]) -> Iterator[Piece]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                yield self._piece(child, classes)
+            elif isinstance(child, ast.ClassDef):
+                yield from self._pieces(child, [*classes, child.name])
+            elif not isinstance(child, ast.expr):
+                yield from self._pieces(child, classes)
+
+    def _piece(self, node: ast.FunctionDef | ast.AsyncFunctionDef, classes: list[str]) -> Piece:
+        line = min(part.lineno for part in (node, *node.decorator_list))
+        headers = [f"{' ' * depth}class {name}:\n" for depth, name in enumerate(classes)]
+        headers = headers or ["if 1:\n"] * bool(node.col_offset)
+        preamble = "\n" * (line - 1 - len(headers)) + "".join(headers)
+        body = self._lines[node.body[0].lineno] + node.body[0].col_offset
+        end = self._lines[(node.end_lineno or node.lineno) + 1]
+        return Piece(self._lines[line], body, end, node.name, line, preamble.encode())
+
+
+def form(code: CodeType, leaving: CodeType | None = None) -> tuple[object, ...]:
+    """All that decides what the code does, without its positions."""
+    constants = [None if c is leaving else _constant(c, leaving) for c in code.co_consts]
+    arguments = (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount)
+    handlers = getattr(code, "co_exceptiontable", b"")
+    return code.co_code, constants, arguments, handlers, _bindings(code), code.co_names
+
+
+def family(code: CodeType) -> Iterator[CodeType]:
+    """The code, and all that is nested in it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from family(constant)
+
+
+def _constant(value: object, leaving: CodeType | None) -> object:
+    if isinstance(value, CodeType):
+        return form(value, leaving)
+    if isinstance(value, frozenset):
+        return sorted(map(repr, value))
+    return hex(value) if type(value) is int else repr(value)
+
+
+def _bindings(code: CodeType) -> tuple[object, ...]:
+    strings = [constant for constant in code.co_consts if isinstance(constant, str)]
+    names = (code.co_varnames, code.co_freevars, code.co_cellvars)
+    return getattr(code, "co_qualname", code.co_name), code.co_flags, names, strings
+
+
+def _function_in(module: CodeType, piece: Piece) -> CodeType | None:
+    place = (piece.name, piece.line)
+    return next((c for c in family(module) if (c.co_name, c.co_firstlineno) == place), None)

@@ -1,0 +1,82 @@
+"""Finds the project's interpreter, and what of the disk it needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from bothwrong.errors import InputError
+
+INSIDE = Path(__file__).parent / "inside"
+_OLDEST = (3, 8)
+
+
+class Interpreter(msgspec.Struct, frozen=True):
+    executable: str
+    version: tuple[int, int, int]
+    prefixes: list[str]
+    search_path: list[str]
+    stated_path: list[str]  # the part of it that PYTHONPATH gave
+    editable: list[str]  # folders that installed packages point to
+    user_base: str | None
+    has_pytest: bool
+    is_compiled: bool  # whether pytest's bytecode is on disk
+    installed: str  # a digest of all that it can import
+
+    def needs(self) -> list[Path]:
+        folders = [*self.prefixes, *self.search_path, *self.editable]
+        return [*map(Path, folders), *_links_from(Path(self.executable))]
+
+
+def find_interpreter(named: str | None, root: Path) -> Interpreter:
+    """The one named, else the first with pytest: the project's, the active one, or our own."""
+    tried = []
+    for candidate in [named] if named else dict.fromkeys(_candidates(root)):
+        found = _describe(candidate, root)
+        if found and found.has_pytest and found.version >= _OLDEST:
+            return found
+        tried.append(candidate)
+        if named and not found:
+            raise InputError("no-python", f"{named} is not a Python interpreter that runs.")
+        if Path(candidate).is_relative_to(root):
+            break  # any other would lack the project's dependencies
+    raise InputError(
+        "no-python",
+        f"The tests need Python 3.8 or later with pytest, and {', '.join(tried)} will not do. "
+        "Install pytest there, or name the project's interpreter with --python PATH.",
+    )
+
+
+def _candidates(root: Path) -> Iterator[str]:
+    active = [os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX")]
+    for folder in (root / ".venv", root / "venv", *map(Path, filter(None, active))):
+        if (python := folder / "bin" / "python").exists():
+            yield str(python)
+    yield from filter(None, (shutil.which("python3"), sys.executable))
+
+
+def _describe(python: str, root: Path) -> Interpreter | None:
+    if Path(python, "bin", "python").exists():  # the environment's folder will do as its name
+        python = str(Path(python, "bin", "python"))
+    command = [python, "-B", str(INSIDE / "describe.py"), str(root)]
+    try:
+        done = subprocess.run(
+            command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=120
+        )
+        return msgspec.json.decode(done.stdout.rpartition(b"\n")[2], type=Interpreter)
+    except (OSError, subprocess.TimeoutExpired, msgspec.DecodeError):
+        return None
+
+
+def _links_from(path: Path) -> Iterator[Path]:
+    """Each step from a link to the program, with the installation that it is in."""
+    yield path
+    while path.is_symlink():
+        path = Path(os.path.normpath(path.parent / path.readlink()))
+        yield path
+        if any((path.parent.parent / "lib").glob("python3*/os.py")):
+            yield path.parent.parent

@@ -1,0 +1,69 @@
+"""The Python back end's parts, put together."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from bothwrong.exams.languages.base import Brief, Language, Run, Runner
+from bothwrong.exams.languages.python import rewriting, rules
+from bothwrong.exams.languages.python.fresh import FreshRunner
+from bothwrong.exams.languages.python.interpreter import Interpreter, find_interpreter
+from bothwrong.exams.languages.python.launcher import Launcher
+from bothwrong.exams.languages.python.layout import Layout
+from bothwrong.exams.mutants import Edit, Mutant
+from bothwrong.exams.source import Function, Source
+from bothwrong.exams.workspace import Workspace
+
+
+class Python(Language):
+    name = "Python"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another machine finds its own interpreter."""
+        return {name: value for name, value in vars(self).items() if name != "interpreter"}
+
+    @cached_property
+    def interpreter(self) -> Interpreter:
+        return find_interpreter(self.settings.python, self.snapshot.root)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.snapshot)
+
+    def toolchain(self) -> str:
+        return f"{self.interpreter.executable} {self.interpreter.installed}"
+
+    def runner(self, workspace: Workspace) -> Runner:
+        return FreshRunner(self._launcher(workspace))
+
+    def functions(self, text: str) -> Iterable[Function]:
+        return rewriting.functions(text)
+
+    def edits(self, source: Source, depth: int) -> Iterable[Edit]:
+        return rewriting.parse(source.text).edits(source, rules.RULES, depth, rules.is_inert)
+
+    def brief(self, source: Source, label: str) -> Brief:
+        module = self.layout.importable(source.path).name
+        example = self.example(source, self.layout.tests, module.partition(".")[0])
+        folder = PurePosixPath(example or "").parent
+        test_path = str(folder / f"test_{module.rpartition('.')[2]}_{label}.py")
+        return Brief(self.name, "pytest", module, test_path, None, example, self.text(example))
+
+    def unloadable(self, source: Source) -> str:
+        return f"{source.text}\n{rewriting.TRIP}\n"
+
+    def tripwired(self, source: Source, mutant: Mutant, test: str) -> str:
+        return rewriting.tripwired(source, mutant, test)
+
+    def reworded(self, source: Source, mutant: Mutant) -> str:
+        return rewriting.reworded(source, mutant)
+
+    def without(self, test: str, cases: Collection[str], run: Run) -> str:
+        return rewriting.without(test, cases, run.cases)
+
+    def family(self, case: str) -> str:
+        return case.partition("[")[0]
+
+    def _launcher(self, workspace: Workspace) -> Launcher:
+        return Launcher(workspace, self.interpreter, self.layout, self.targets, self.test_args)

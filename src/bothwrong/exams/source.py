@@ -1,0 +1,74 @@
+"""A file to be mutated, and its parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+TOP_LEVEL = "<top level>"
+
+
+@dataclass(frozen=True)
+class Function:
+    """An outermost function or method, from the start of its first line to its last character."""
+
+    name: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One function's text, or a stretch of the code between functions."""
+
+    path: str
+    name: str
+    text: str
+    start: int
+    line: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text has plain line ends, so that edits and names are the same in every checkout."""
+
+    path: str  # from the project's root, with forward slashes
+    text: str
+    crlf: bool = False
+    functions: Sequence[Function] = ()
+
+    @classmethod
+    def decode(cls, path: str, data: bytes) -> "Source":
+        crlf = 0 < data.count(b"\r\n") == data.count(b"\n")
+        return cls(path, text_of(data.replace(b"\r\n", b"\n") if crlf else data), crlf)
+
+    def encode(self, text: str) -> bytes:
+        """A version of this file as it would be on disk."""
+        return bytes_of(text.replace("\n", "\r\n") if self.crlf else text)
+
+    def function_at(self, offset: int) -> Function | None:
+        return next((f for f in self.functions if f.start <= offset < f.end), None)
+
+    def line_at(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def shards(self) -> list[Shard]:
+        """The whole file in order, less the blank stretches."""
+        names = {function.start: function.name for function in self.functions}
+        cuts = {0, len(self.text), *names, *(function.end for function in self.functions)}
+        return [
+            Shard(self.path, names.get(start, TOP_LEVEL), text, start, self.line_at(start))
+            for start, end in pairwise(sorted(cuts))
+            if (text := self.text[start:end]).strip()
+        ]
+
+
+def text_of(data: bytes) -> str:
+    """Bytes that are not UTF-8 pass through unchanged."""
+    return data.decode(errors="surrogateescape")
+
+
+def bytes_of(text: str) -> bytes:
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # half of a surrogate pair, from a model's JSON
+        return text.encode(errors="replace")

@@ -1,0 +1,162 @@
+"""`grade`: make mutants of some source, and grade them with the project's own tests."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+import polars as pl
+
+from bothwrong.config import Config, find_config, load_config
+from bothwrong.errors import InputError, Notice
+from bothwrong.exams import suggest as suggesting
+from bothwrong.exams.grader import Grader, Progress
+from bothwrong.exams.languages.base import DEEPEST
+from bothwrong.exams.mutant_files import read_edits
+from bothwrong.exams.mutants import Edit, Graded, funnel
+from bothwrong.exams.project import Paths
+from bothwrong.exams.settings import read_settings
+from bothwrong.report import grading as words
+from bothwrong.report.document import Document
+from bothwrong.verbs.result import Result
+
+
+class GradingOptions(TypedDict, total=False):
+    """What `grade` and `exam` share. Each outranks its key in the `[exam]` table."""
+
+    test_args: Sequence[str]
+    python: str | Path
+    project: str | Path
+    jobs: int
+    fresh: bool
+    sandbox: bool
+    reuse: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Grading(Result):
+    paths: Sequence[str]
+    mutants: Sequence[Graded]
+    warnings: tuple[Notice, ...] = ()
+    reused: int = 0  # verdicts taken from an earlier run
+    detail: bool = False
+
+    @classmethod
+    def of(cls, grader: Grader, detail: bool = False) -> "Grading":
+        paths, graded = tuple(grader.sources), tuple(grader.graded)
+        return cls(paths, graded, grader.warnings(), grader.reused, detail)
+
+    @property
+    def funnel(self) -> dict[str, int]:
+        return funnel(self.mutants)
+
+    def document(self) -> Document:
+        return words.grading(self.mutants, self.paths, self.detail)
+
+    def payload(self) -> dict[str, Any]:
+        mutants = [
+            _row(one) | {"search": one.mutant.search, "replace": one.mutant.replace}
+            for one in self.mutants
+        ]
+        files = list(self.paths)
+        return {"files": files, "funnel": self.funnel, "reused": self.reused, "mutants": mutants}
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.DataFrame([_row(one) for one in self.mutants], infer_schema_length=None)
+
+
+@dataclass(frozen=True, repr=False)
+class Suggestions(Result):
+    files: Sequence[suggesting.Suggestion]
+    warnings: tuple[Notice, ...] = ()
+
+    def document(self) -> Document:
+        return words.suggestions(self.files)
+
+    def payload(self) -> dict[str, Any]:
+        return {"suggestions": [asdict(one) for one in self.files]}
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.DataFrame(self.payload()["suggestions"], infer_schema_length=None)
+
+
+def grade(
+    paths: Paths,
+    *,
+    mutants: str | Path | Iterable[Edit] | None = None,
+    depth: int = 1,
+    max_mutants: int | None = None,
+    confirm: bool = False,
+    detail: bool = False,
+    config: str | Path | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[GradingOptions],
+) -> Grading:
+    """Grade mutants of a file, of several, or of a folder. Your files never change.
+
+    `mutants` is a file of edits, or the edits themselves; without it, built-in rules make them.
+    `confirm` runs the whole suite afresh on each survivor.
+    """
+    with open_grader(paths, config_at(config), progress, **options) as grader:
+        grader.grade(edits_for(grader, mutants, depth)[:max_mutants])
+        if confirm:
+            grader.survivors()
+        return Grading.of(grader, detail)
+
+
+def suggest(
+    paths: Paths = ".",
+    *,
+    depth: int = 1,
+    max_mutants: int | None = None,
+    config: str | Path | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[GradingOptions],
+) -> Suggestions:
+    """Rank files by how good an exam they would make, from `max_mutants` of each. Asks no model."""
+    with open_grader(paths, config_at(config), progress, **options) as grader:
+        edits_for(grader, None, depth)
+        ranked = suggesting.suggest(grader, depth, max_mutants or suggesting.SAMPLE)
+        return Suggestions(ranked, tuple(w for w in grader.warnings() if w.code != "not-loaded"))
+
+
+def config_at(path: str | Path | None) -> Config:
+    return load_config(path) if path else find_config()
+
+
+def open_grader(
+    paths: Paths, config: Config, progress: Progress | None, **options: Unpack[GradingOptions]
+) -> Grader:
+    return Grader(paths, read_settings(config.exam, config.folder, **options), progress=progress)
+
+
+def edits_for(
+    grader: Grader, mutants: str | Path | Iterable[Edit] | None, depth: int
+) -> list[Edit]:
+    if isinstance(mutants, str | Path):
+        return read_edits(mutants, grader.sources)
+    if not 1 <= depth <= DEEPEST:
+        raise InputError("bad-exam-option", f"The depth is from 1 to {DEEPEST}, not {depth}.")
+    if edits := grader.rule_edits(depth) if mutants is None else list(mutants):
+        return edits
+    raise InputError(
+        "no-mutants",
+        f"There are no mutants of {', '.join(grader.sources)}. The built-in rules cover Python and "
+        "Go code. Give edits or a Stryker report with --mutants, or ask a model with --generator.",
+    )
+
+
+def _row(one: Graded) -> dict[str, Any]:
+    mutant, verdict = one.mutant, one.verdict
+    return {
+        "id": mutant.id,
+        "name": mutant.name,
+        "status": verdict.status,
+        "reason": verdict.reason,
+        "detail": verdict.detail,
+        "route": verdict.route,
+        "path": mutant.path,
+        "function": mutant.function,
+        "line": mutant.line,
+        "diff": mutant.diff,
+    }
