@@ -4,5 +4,14 @@ from bothwrong.readers.gather import SourceLike, read
 from bothwrong.readers.logs.pointers import fetch_evidence
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.records import Records, read_records
+from bothwrong.readers.scan import is_source
 
-__all__ = ["ReadOptions", "Records", "SourceLike", "fetch_evidence", "read", "read_records"]
+__all__ = [
+    "ReadOptions",
+    "Records",
+    "SourceLike",
+    "fetch_evidence",
+    "is_source",
+    "read",
+    "read_records",
+]

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -56,7 +56,8 @@ def _key(table: pl.DataFrame) -> list[str]:
 def _may_repeat(table: pl.DataFrame) -> bool:
     """Sorts one number per row, which takes a fraction of the memory of grouping the rows."""
     spans = {name: cast(int, table[name].to_physical().max()) + 2 for name in _key(table)}
-    keys = np.zeros(table.height, np.uint32 if math.prod(spans.values()) < 2**32 else np.uint64)
+    width = np.uint32 if math.prod(spans.values()) < 2**32 else np.uint64
+    keys: npt.NDArray[Any] = np.zeros(table.height, width)
     for start in range(0, table.height, _SLICE):
         some = keys[start : start + _SLICE]
         for name, span in spans.items():

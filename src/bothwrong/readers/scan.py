@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -121,10 +121,21 @@ def _take(
         from bothwrong.readers.logs import recognise
 
         if (tool := recognise.tool_of(path, kind)) is not None:
-            for tool_, key, log in recognise.logs_of(tool, path, alone=alone):
-                if log == path or ((tool_, key) not in logs and _is_new(Scan(""), log, seen)):
-                    logs[tool_, key].append(log)
+            for owner, run, log in recognise.logs_of(tool, path, alone=alone):
+                if log == path or _is_new(found, log, seen):
+                    logs[owner, run].append(log)
             return
     known = [name for given in options.get("columns", {}).values() for name in given.split("+")]
     grid = detect.open_grid(path, name, kind, options.get("sheet"), list(filter(None, known)))
     found.parts.append(read_grid(grid, options))
+
+
+def is_source(file: Path, sources: Sequence[Path]) -> bool:
+    """Whether reading the sources could open the file. One log may lead to another beside it."""
+    from bothwrong.readers.logs import recognise
+
+    with files.readable(str(file)):
+        every = (path for one in sources for path in (files.walk(one) if one.is_dir() else [one]))
+        if any(path.exists() and path.samefile(file) for path in every):
+            return True
+        return recognise.tool_of(file, "json-lines") is not None

@@ -1,6 +1,6 @@
 """Parquet files and data frames, whose columns come typed."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -88,4 +88,4 @@ def _column(values: Any) -> pl.Series:
 
 
 def _hashable(value: object) -> object:
-    return value if value.__hash__ else str(value)
+    return value if isinstance(value, Hashable) else str(value)

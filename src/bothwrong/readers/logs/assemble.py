@@ -121,7 +121,7 @@ def _part(run: Run, seat: str, *, repeated: bool) -> Part:
         TOOLS[run.tool].title,
         lambda _: str(run.path),
         left_out=run.left_out,
-        score=run.score,
+        score=run.score if run.one_of_several else None,
         warnings=tuple(run.warnings),
         found=frozenset(run.found),
         offered=tuple(sorted(run.offered)),

@@ -17,8 +17,10 @@ from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import EmptyLogError
 
 Key = tuple[str, int]  # instance and trial
-_PLUMBING = ("model", "max_eval_instances", "num_train_trials", "num_trials", "eval_splits")
-_PLUMBING += ("random",)
+_PLUMBING = (
+    *("model", "random", "eval_splits"),
+    *("max_eval_instances", "num_train_trials", "num_trials"),
+)
 _BOOKKEEPING = re.compile(
     r"num_.*|finish_reason_.*|training_.*|inference_.*|batch_size|prompt_truncated|max_prob|logprob"
 )

@@ -232,7 +232,7 @@ def _cost(header: Header, sample: Sample, calls: Sequence[Event]) -> tuple[float
         used = [(header.eval.model, sample.model_usage.get(header.eval.model))]
     total, estimated = 0.0, False
     for model, usage in used:
-        cost = usage and usage.total_cost
+        cost = usage.total_cost if usage else None
         if usage and cost is None and not header.eval.model_base_url:
             provider, _, name = (as_text(model) or "").partition("/")
             if provider != "openrouter":

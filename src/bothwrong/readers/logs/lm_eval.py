@@ -125,18 +125,19 @@ def _run(path: Path) -> tuple[Run, _Summary]:
     arguments = _arguments(summary.config.get("model_args"))
     named = next((key for key in _MODEL_KEYS if key in arguments), None)
     # With no such argument, the harness makes up a new name for each run.
-    model = arguments.pop(named) if named else summary.config.get("model") or summary.model_name
+    backend = summary.config.get("model")
+    model = str(arguments.pop(named) if named else backend or summary.model_name or path.stem)
     config = summary.configs.get(task, {})
     settings = {
         **flattened(arguments, _PLUMBING),
         **flattened(config.get("generation_kwargs") or {}, _PLUMBING),
         **{key: _ADDRESS.sub("", str(config[key])) for key in _PROMPT_KEYS if config.get(key)},
-        "backend": summary.config.get("model"),
+        "backend": backend,
         "system_instruction": summary.system_instruction,
         "chat_template": summary.chat_template or None,
         "fewshot_as_multiturn": summary.fewshot_as_multiturn or None,
     }
-    run = Run(path, "lm-eval", str(model or path.parent.name), task, settings, started=started)
+    run = Run(path, "lm-eval", model, task, settings, started=started)
     run.lineage = stamp
     return run, summary
 

@@ -25,7 +25,7 @@ def fetch_evidence(values: Iterable[str]) -> dict[str, Evidence]:
         path, _, key = place.rpartition("#")
         if tool in TOOLS and Path(path).is_absolute():
             wanted[tool, path][key.replace("%23", "#").replace("%25", "%")] = value
-    found = {}
+    found: dict[str, Evidence] = {}
     for (tool, path), keys in wanted.items():
         reader = TOOLS[tool].reader
         try:

@@ -18,8 +18,10 @@ from bothwrong.readers.part import EmptyLogError
 from bothwrong.readers.tables.cells import TRUTHS, spelling
 from bothwrong.readers.wording import listed, quoted
 
-_PLUMBING = ("maxRetries", "timeout", "timeoutMs", "apiKeyEnvar", "seed", "basePath", "delay")
-_PLUMBING += ("cost", "inputCost", "outputCost")
+_PLUMBING = (
+    *("maxRetries", "timeout", "timeoutMs", "delay", "apiKeyEnvar", "basePath", "seed"),
+    *("cost", "inputCost", "outputCost"),
+)
 _LABELS = ("truth", "label", "expected")
 _JUDGED = {**TRUTHS, "pass": "clean", "good": "clean", "fail": "defect", "bad": "defect"}
 
@@ -75,7 +77,8 @@ def _column(result: Result) -> _Column:
 
 def _survey(path: Path) -> _Survey:
     about: dict[str, Any] = {}
-    columns, metrics, twins = set(), set(), set()
+    columns, twins = set(), set()
+    metrics: set[str] = set()
     tests: dict[str, str] = {}
     ids: dict[str, dict[str | None, str]] | None = None
     for _, result in results(path, about):
@@ -134,7 +137,8 @@ def _providers(path: Path, survey: _Survey, options: ReadOptions) -> Iterator[Ru
     for at, (column, run) in enumerate(runs.items()):
         run.offered |= survey.metrics
         if metric:
-            run.score, run.headline, run.found = metric, None, {"score"}
+            run.score, run.one_of_several = metric, True
+            run.headline, run.found = None, {"score"}
         if unchecked and not at:
             message = f"{path}: {unchecked:,} results have no assertion. promptfoo passes them, "
             run.warnings.append(Notice("no-assertions", message + "but nothing was measured."))

@@ -19,8 +19,10 @@ from bothwrong.readers.wording import quoted
 
 _BATCH = 5_000
 _FROM_FIELDS = ("item", "class", "cluster", "truth", "cost", "latency", "item_hash")
-_TEXTS = ("item", "score", "failure", "excuse", "answer", "label", "served_model", "measured_at")
-_TEXTS += ("item_hash", "key")
+_TEXTS = (
+    *("item", "score", "failure", "excuse", "answer", "label"),
+    *("served_model", "measured_at", "item_hash", "key"),
+)
 _OTHERS = {
     "repeat": pl.Int64,
     "cut": pl.Boolean,
@@ -81,6 +83,7 @@ class Run:
     started: str = ""
     lineage: str | None = None  # runs that share it are tries at the same work
     score: str | None = None
+    one_of_several: bool = False  # the log has other scores too
     headline: Headline | None = None
     verifiable: bool = False
     rows: pl.DataFrame = field(default_factory=pl.DataFrame)

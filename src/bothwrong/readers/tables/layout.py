@@ -61,7 +61,7 @@ def _lay_out(grid: Grid, top: pl.DataFrame, stated: Roles, options: ReadOptions)
     if "item" not in roles:
         roles["item"] = (_saved_index(grid, free, roles),)
     if _says_result(roles, free):
-        return Layout(roles, {None: {}}, score=_score(roles))
+        return Layout(roles, {None: {}}, score=_score(roles, free))
     if "seat" in roles:
         raise _lacks(grid, "result", "or give --column answer=NAME --column expected=NAME")
     return _wide(grid, top, roles, free, options)
@@ -106,11 +106,11 @@ def _says_result(roles: Roles, free: Sequence[str]) -> bool:
     return {"answer", "expected"} <= roles.keys()
 
 
-def _score(roles: Roles) -> str | None:
-    if "expected" in roles and "result" not in roles:
-        return f"{roles['answer'][0]} = {roles['expected'][0]}"
-    column = (roles.get("result") or roles["pass_rate"])[0]
-    return None if names.fold(column) in ("result", "passrate") else column
+def _score(roles: Roles, free: Sequence[str]) -> str | None:
+    """What the results were taken from, where the table left a choice."""
+    if "result" not in roles:
+        return f"{roles['answer'][0]} = {roles['expected'][0]}" if "expected" in roles else None
+    return roles["result"][0] if any(names.names_role(name, "result") for name in free) else None
 
 
 def _wide(

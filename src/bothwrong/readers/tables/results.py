@@ -35,6 +35,7 @@ _WRONG = (
     *("wrong", "incorrect", "fail", "failed", "unresolved", "unsolved", "failure", "i"),
     *("✗", "✘", "❌"),
 )
+_VERDICTS = ("defect", "clean")
 _REASONS = {"error": "provider-error", "timeout": "timeout", "skipped": "skipped"}
 WORDS: Mapping[str, Result] = {
     **dict.fromkeys((*_RIGHT, *YES), "right"),
@@ -113,11 +114,14 @@ def from_answers(answers: pl.Series, expected: pl.Series) -> dict[str, pl.Series
     # "None" is no answer, unless it is what some item expects.
     blank = said.is_null() | said.is_in([word for word in MISSING if word not in labels])
     unlabelled = due.is_null() | (due == "nan")
-    reason = pl.when(unlabelled).then(pl.lit("no-label")).when(blank).then(pl.lit("no-answer"))
-    if labels and labels <= {"defect", "clean"}:
-        reason = reason.when(~said.is_in(["defect", "clean"])).then(pl.lit("unreadable-reply"))
-    result = pl.when(reason.is_not_null()).then(pl.lit("unmeasured"))
-    result = result.when(said == due).then(pl.lit("right")).otherwise(pl.lit("wrong"))
+    no_verdict = ~said.is_in(_VERDICTS) & (bool(labels) and labels <= set(_VERDICTS))
+    reason = pl.coalesce(
+        pl.when(unlabelled).then(pl.lit("no-label")),
+        pl.when(blank).then(pl.lit("no-answer")),
+        pl.when(no_verdict).then(pl.lit("unreadable-reply")),
+    )
+    graded = pl.when(said == due).then(pl.lit("right")).otherwise(pl.lit("wrong"))
+    result = pl.when(reason.is_null()).then(graded).otherwise(pl.lit("unmeasured"))
     return pl.select(result=result.cast(RESULT), reason=reason.cast(pl.Categorical)).to_dict()
 
 

@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from bothwrong.errors import InputError, Notice
-from bothwrong.outcomes import RESULT
+from bothwrong.outcomes import RESULT, SCHEMA
 from bothwrong.readers import limits
 from bothwrong.readers.formats.grid import ROW, Grid
 from bothwrong.readers.options import ReadOptions
@@ -17,8 +17,7 @@ from bothwrong.readers.tables import cells, numbers, results
 from bothwrong.readers.tables.layout import Layout, Roles, lay_out, stated_in
 from bothwrong.readers.wording import counted, quoted
 
-_IDS = ("item", "seat", "repeat", "class", "cluster", "reason")
-_IDS += ("item_hash", "seat_hash", "served_model")
+_IDS = [role for role, dtype in SCHEMA.items() if dtype == pl.Categorical]
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall", "accuracy")
 _READERS: Mapping[str, Callable[[pl.Series], pl.Series]] = {
     "truth": cells.truths,

@@ -1,0 +1,63 @@
+"""Writes the outcome table to a file that reads back as the same table."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import polars as pl
+
+from bothwrong.errors import InputError
+from bothwrong.safe_text import for_spreadsheet
+
+_SLICE = 500_000
+
+
+class Writer(NamedTuple):
+    format: str
+    write: Callable[[pl.DataFrame, BinaryIO], None]
+
+
+def _write_csv(table: pl.DataFrame, file: BinaryIO) -> None:
+    for start in range(0, table.height, _SLICE):
+        for_spreadsheet(table.slice(start, _SLICE)).write_csv(file, include_header=not start)
+
+
+_WRITERS: Mapping[str, Writer] = {
+    ".csv": Writer("CSV", _write_csv),
+    ".jsonl": Writer("JSON Lines", pl.DataFrame.write_ndjson),
+    ".ndjson": Writer("JSON Lines", pl.DataFrame.write_ndjson),
+    ".parquet": Writer("Parquet", pl.DataFrame.write_parquet),
+}
+
+
+def writer_for(path: Path) -> Writer:
+    if (writer := _WRITERS.get(path.suffix.lower())) is None:
+        message = f"The format of {path} goes by its ending: use .csv, .jsonl or .parquet."
+        raise InputError("bad-output", message)
+    if path.exists() and not path.is_file():
+        raise InputError("bad-output", f"{path} is not a plain file. Choose another name.")
+    return writer
+
+
+def write(table: pl.DataFrame, path: Path, writer: Writer) -> None:
+    """Whatever happens, the path holds either what it held before or the whole table."""
+    target = path.resolve()
+    draft = target.with_name(f".bothwrong-{secrets.token_hex(8)}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                writer.write(table, file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except (OSError, pl.exceptions.ComputeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError("bad-output", f"{path} cannot be written: {cause}.") from None
