@@ -23,7 +23,7 @@ lint: .venv/.ready
 
 define environment
 $(PYTHON) -m venv $(1)
-$(1)/bin/pip install --quiet --no-deps --no-compile --requirement $<
+$(1)/bin/pip install --quiet --no-deps --requirement $<
 $(1)/bin/pip install --quiet --no-deps --editable .
 @touch $@
 endef

@@ -1,0 +1,36 @@
+"""Measure whether a second model catches what the first misses, and whether it earns its cost."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from bothwrong.errors import BothwrongError, InputError, Notice, StoppedEarlyError
+
+if TYPE_CHECKING:
+    from bothwrong.verbs.compare import Comparison, compare
+    from bothwrong.verbs.demo import demo
+    from bothwrong.verbs.export import export
+    from bothwrong.verbs.items import items
+
+__all__ = [
+    "BothwrongError",
+    "Comparison",
+    "InputError",
+    "Notice",
+    "StoppedEarlyError",
+    "compare",
+    "demo",
+    "export",
+    "items",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Each verb loads on first use, so that none pays for another's libraries."""
+    if name not in __all__:
+        raise AttributeError(f"module 'bothwrong' has no attribute '{name}'")
+    module = "compare" if name == "Comparison" else name
+    return getattr(importlib.import_module(f"bothwrong.verbs.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -13,7 +13,8 @@ Columns = dict[str, pl.Series | Floats | Flags]
 def first_true(conditions: Mapping[str, Flags], otherwise: str | None = None) -> pl.Series:
     """For each row, the first label whose condition holds."""
     index = np.select(list(conditions.values()), list(range(len(conditions))), len(conditions))
-    return pl.Series([*conditions, otherwise], dtype=pl.String).gather(index)
+    labels = [*conditions, otherwise]
+    return pl.Series(labels, dtype=pl.Enum(list(dict.fromkeys(filter(None, labels))))).gather(index)
 
 
 def estimate(name: str, interval: Interval, refusals: Mapping[str, Flags]) -> Columns:

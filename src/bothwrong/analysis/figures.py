@@ -15,6 +15,7 @@ from bothwrong.stats.sample import (
     ONLY_B_WRONG,
     Sample,
 )
+from bothwrong.stats.sample import LEAST_CLUSTERS as LEAST_CLUSTERS
 
 LEAST_ITEMS = 10
 LEAST_MISSES = 5

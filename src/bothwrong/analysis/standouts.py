@@ -11,7 +11,7 @@ _TELLING = ("together", "partly", "apart")
 
 def ranked(analysis: Analysis, plan: str, most: int | None = None) -> list[Pair]:
     """Best first: by verdict, then by how far the gain clears its break-even."""
-    verdict = pl.col(f"{plan}_verdict").cast(pl.Enum(VERDICT_ORDER))
+    verdict = pl.col(f"{plan}_verdict").cast(str).cast(pl.Enum(VERDICT_ORDER))
     margin = pl.col(f"{plan}_gain") - pl.col(f"{plan}_break_even_least").fill_null(0)
     doubted = pl.col(f"{plan}_leaning").eq_missing("no")
     rows = analysis.rows(analysis.focus).sort(

@@ -129,7 +129,7 @@ def _items_needed(plan: Plan, gain: Interval, hurdles: dict[str, Hurdle], rule: 
 
 
 def _where_items_help(hurdle: Hurdle, more: Floats) -> Floats:
-    helps = hurdle.state.is_in(["too-few-items", "many-challengers"]).to_numpy()
+    helps = hurdle.state.cast(str).is_in(["too-few-items", "many-challengers"]).to_numpy()
     return np.where(helps, more, np.nan)
 
 

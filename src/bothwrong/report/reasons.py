@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bothwrong.analysis.figures import LEAST_ITEMS
+from bothwrong.analysis.figures import LEAST_CLUSTERS, LEAST_ITEMS
 from bothwrong.analysis.findings import Pair, Verdict
 from bothwrong.question import Question
 from bothwrong.report import wording
 from bothwrong.report.numbers import count, counted, dollars, percent, seconds
 from bothwrong.report.wording import Labels, about, listed, money, sentences, share
-from bothwrong.stats.sample import LEAST_CLUSTERS
 
 PlanName = Literal["add", "replace"]
 

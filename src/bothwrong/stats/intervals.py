@@ -45,11 +45,22 @@ def critical_value(alpha: float, degrees: ArrayLike = np.inf) -> Floats:
 
 def clopper_pearson(hits: Floats, total: Floats, critical: Floats) -> Interval:
     """The exact interval for a share. Wilson's gives too many false "earns" at break-even."""
-    tail = special.ndtr(-critical)
-    rest = total - hits
-    low = np.where(hits > 0, special.betaincinv(hits, rest + 1, tail), 0.0)
-    high = np.where(rest > 0, special.betaincinv(hits + 1, rest, 1 - tail), 1.0)
-    return Interval(ratio(hits, total), low, high).unless(total <= 0)
+    # Among many pairs most counts recur, and the beta quantile is the slowest step of all.
+    (k, n, z), place = _distinct(np.array([hits, total, critical]))
+    tail = special.ndtr(-z)
+    low = np.where(k > 0, special.betaincinv(k, n - k + 1, tail), 0.0)
+    high = np.where(k < n, special.betaincinv(k + 1, n - k, 1 - tail), 1.0)
+    return Interval(ratio(hits, total), low[place], high[place]).unless(total <= 0)
+
+
+def _distinct(columns: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """The distinct columns, and each column's place among them; quicker than `np.unique`."""
+    order = np.lexsort(columns)
+    in_order = columns[:, order]
+    is_new = np.append(True, (in_order[:, 1:] != in_order[:, :-1]).any(axis=0))
+    place = np.empty_like(order)
+    place[order] = is_new.cumsum() - 1
+    return in_order[:, is_new], place
 
 
 def paired_difference(plus: Floats, minus: Floats, total: Floats, critical: Floats) -> Interval:
