@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bothwrong.verbs.compare import Comparison, compare
     from bothwrong.verbs.demo import demo
     from bothwrong.verbs.export import export
+    from bothwrong.verbs.grade import grade, suggest
     from bothwrong.verbs.items import items
 
 __all__ = [
@@ -20,7 +21,9 @@ __all__ = [
     "compare",
     "demo",
     "export",
+    "grade",
     "items",
+    "suggest",
 ]
 
 
@@ -28,7 +31,7 @@ def __getattr__(name: str) -> Any:
     """Each verb loads on first use, so that none pays for another's libraries."""
     if name not in __all__:
         raise AttributeError(f"module 'bothwrong' has no attribute '{name}'")
-    module = "compare" if name == "Comparison" else name
+    module = {"Comparison": "compare", "suggest": "grade"}.get(name, name)
     return getattr(importlib.import_module(f"bothwrong.verbs.{module}"), name)
 
 

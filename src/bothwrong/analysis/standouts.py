@@ -41,7 +41,7 @@ def described_scopes(analysis: Analysis) -> list[Scope]:
 
 def overlap_in_brief(analysis: Analysis) -> dict[tuple[str, str], str]:
     """One word per pair: the one that its classes agree on, or "mixed"."""
-    word = pl.col("overlap")
+    word = pl.col("overlap").cast(str)
     telling = word.filter(word.is_in(_TELLING))
     brief = (
         pl.when(telling.n_unique() > 1)
