@@ -82,7 +82,7 @@ GO = Dialect(
     'package shop\nimport ("os"; "strings"; "testing")\nfunc TestText(t *testing.T) {\n'
     'b, _ := os.ReadFile("shop.go"); if !strings.Contains(string(b), "weight > 10") { t.Fail() } }',
     'package shop\nimport "testing"\n'
-    "func TestOwn(t *testing.T) { Fee := func(int) int { return 3 }; if Fee(10) != 3 { t.Fail() } }",
+    "func TestOwn(t *testing.T) { Fee := func() int { return 3 }; if Fee() != 3 { t.Fail() } }",
     "example.com/shop",
     {},
 )
@@ -204,7 +204,7 @@ def test_a_broken_test_is_invalid_and_gets_the_error_back(exam, reason):
     attempt = grader.try_test(survivor, dialect.test(check))
     assert (attempt.result, attempt.reason) == ("invalid", reason)
     assert survivor.id in attempt.feedback  # the written file's name, from the tool's own error
-    assert "bothwrong-" not in attempt.feedback
+    assert attempt.feedback == grader.try_test(survivor, dialect.test(check)).feedback
 
 
 @pytest.mark.parametrize(

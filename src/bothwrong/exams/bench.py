@@ -4,18 +4,18 @@ import os
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from queue import LifoQueue, SimpleQueue
 
-from bothwrong.exams.languages.base import Run, Runner, Shortcut, WrittenTest
+from bothwrong.errors import InputError
+from bothwrong.exams.languages.base import Runner, Shortcut, WrittenTest
 from bothwrong.exams.mutants import Mutant, Verdict
 from bothwrong.exams.plan import Batch, Plan
 from bothwrong.exams.referee import Lessons, Referee
-from bothwrong.exams.source import Source
 from bothwrong.exams.workspace import Workspace
 from bothwrong.exams.written import Attempt, Examiner
-from bothwrong.sandbox import Limits, Sandbox, probe
+from bothwrong.sandbox import Sandbox, probe
 
 _MUTANTS_WORTH_A_BENCH = 4
 _MOST_BENCHES_UNASKED = 16
@@ -44,21 +44,29 @@ class Bench:
             self._cleanup.callback(shortcut.close)
         return shortcut
 
+    @cached_property
+    def quickest(self) -> Referee:
+        """The referee of whole runs by the cheapest route on which the unmutated code passes."""
+        if self._shortcut and self._shortcut.runner:
+            warm = Referee(self._plan, self._shortcut.runner, self._lessons)
+            with suppress(InputError):
+                warm.limits()
+                return warm
+        return self.referee
+
     def grade(self, mutant: Mutant, afresh: bool) -> Verdict:
+        if afresh or not self._shortcut:
+            return self.referee.grade(mutant)
         source, flaky = self._plan.sources[mutant.path], frozenset(self._lessons.flaky)
-        shortcut = None if afresh else self._shortcut
-        return (shortcut and shortcut.grade(source, mutant, flaky)) or self.referee.grade(mutant)
+        return self._shortcut.grade(source, mutant, flaky) or self.quickest.grade(mutant)
 
     def try_test(self, mutant: Mutant, test: WrittenTest) -> Attempt:
-        source, limits = self._plan.sources[mutant.path], self.referee.limits()
-        return Examiner(self._plan.language, source, mutant, self._alone, limits).judge(test)
+        source, referee = self._plan.sources[mutant.path], self.quickest
+        run, limits = referee.runner.alone, referee.limits()
+        return Examiner(self._plan.language, source, mutant, run, limits).judge(test)
 
     def close(self) -> None:
         self._cleanup.close()
-
-    def _alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
-        quick = self._shortcut and self._shortcut.alone(source, text, test, limits)
-        return quick or self.runner.alone(source, text, test, limits)
 
     def _new_workspace(self) -> Workspace:
         workspace = Workspace(self._plan.snapshot, self._plan.settings, self._sandbox)

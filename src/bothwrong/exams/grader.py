@@ -75,7 +75,7 @@ class Grader:
     def check(self) -> None:
         """Refuse now, before any model is paid, unless the tests pass and load the source."""
         with self._benches.borrow() as bench:
-            if not any(bench.referee.loads(source) for source in self.sources.values()):
+            if not any(bench.quickest.loads(source) for source in self.sources.values()):
                 raise _not_loaded(list(self.sources))
 
     def rule_edits(self, depth: int = 1) -> list[Edit]:

@@ -17,3 +17,8 @@ def limits_after(cpu: float, wall: float, settings: Settings) -> Limits:
 
 def limits_for_written_test(suite: Limits) -> Limits:
     return replace(suite, cpu=max(suite.cpu, 10), wall=max(suite.wall, 60))
+
+
+def limit_for_one_case(slowest: float) -> float:
+    """CPU seconds. It ends an endless loop long before the limit on a whole suite would."""
+    return 5 * slowest + 1

@@ -91,7 +91,7 @@ def place(edit: Edit, sources: Mapping[str, Source]) -> Mutant | Graded:
 
 
 def _occurrences(edit: Edit, sources: Mapping[str, Source]) -> list[tuple[Source, int, int]]:
-    path = edit.shard.path if edit.shard else edit.path
+    path = edit.shard.path if edit.shard else edit.path or ""
     found = []
     for source in [sources[path]] if path in sources else sources.values():
         search = edit.search if edit.search in source.text else _plain(edit.search)

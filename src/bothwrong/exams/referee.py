@@ -12,6 +12,7 @@ from bothwrong.exams.source import Source
 from bothwrong.sandbox import Limits
 
 _KILLS_TO_EARN_TRUST = 3
+_PASSES_WORTH_A_CONTROL = 3
 _TRIES = 5
 _SHOWN_LINES = 40
 
@@ -22,12 +23,13 @@ class Lessons:
 
     loaded: dict[str, bool] = field(default_factory=dict)
     flaky: set[str] = field(default_factory=set)
+    passes: Counter[str] = field(default_factory=Counter)
     repeated_kills: Counter[str] = field(default_factory=Counter)
 
 
 class Referee:
     def __init__(self, plan: Plan, runner: Runner, lessons: Lessons) -> None:
-        self._plan, self._runner, self._lessons = plan, runner, lessons
+        self._plan, self.runner, self._lessons = plan, runner, lessons
         self._limits: Limits | None = None
 
     def limits(self) -> Limits:
@@ -35,7 +37,7 @@ class Referee:
         if self._limits is None:
             source, settings = next(iter(self._plan.sources.values())), self._plan.settings
             flaky = frozenset(self._lessons.flaky)
-            run = self._runner.baseline(source, limits_for_baseline(settings), flaky)
+            run = self.runner.baseline(source, limits_for_baseline(settings), flaky)
             _insist_on_passing(run)
             self._limits = limits_after(run.cpu, run.wall, settings)
         return self._limits
@@ -74,7 +76,8 @@ class Referee:
             again = self._run(source, text)
             if again.cases.get(case) != "failed":
                 return self._distrust([case] if again.cases.get(case) or again.passed else [])
-            if not kills[family] and not (control := self._run(source, source.text)).passed:
+            unproven = self._lessons.passes[case] < _PASSES_WORTH_A_CONTROL and not kills[family]
+            if unproven and not (control := self._run(source, source.text)).passed:
                 return self._distrust(control.having("failed"))
             kills[family] += 1
         return self._say("killed", "test-failed", case)
@@ -96,10 +99,14 @@ class Referee:
         return None
 
     def _run(self, source: Source, text: str) -> Run:
-        return self._runner.suite(source, text, self.limits(), frozenset(self._lessons.flaky))
+        run = self.runner.suite(source, text, self.limits(), frozenset(self._lessons.flaky))
+        self._lessons.passes.update(run.having("passed"))
+        return run
 
     def _say(self, status: Status, reason: str | None = None, detail: str | None = None) -> Verdict:
-        return Verdict(status, reason, detail, "fresh", tuple(sorted(self._lessons.flaky)))
+        return Verdict(
+            status, reason, detail, self.runner.route, tuple(sorted(self._lessons.flaky))
+        )
 
 
 def last_lines(output: str, count: int = _SHOWN_LINES) -> str:

@@ -104,7 +104,16 @@ class Workspace:
         tools = tools or Access()
         lent = (self.snapshot.root / path for path in self.snapshot.environments)
         readable = (*tools.readable, *lent, *map(Path, self._settings.readable))
+        for path in readable:
+            if path.is_relative_to(self.snapshot.root) and path.is_dir():
+                self._keep_folder(self.root / path.relative_to(self.snapshot.root))
         return Access((self.base, *tools.writable), readable, (self.root, self.snapshot.root))
+
+    def _keep_folder(self, path: Path) -> None:
+        """A place to mount something on. Removing it would unmount that from a live sandbox."""
+        if not path.exists() and path.resolve().is_relative_to(self.root):
+            path.mkdir(parents=True)
+            self._adopt(path.relative_to(self.base).as_posix())
 
     def _env(self, env: Mapping[str, str] | None) -> dict[str, str]:
         own = {"HOME": str(self.base / "home"), "TMPDIR": str(self.base / "tmp"), "NO_COLOR": "1"}

@@ -1,5 +1,6 @@
 """Judges a written test: a kill passes on the correct code and fails on the mutant."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -15,6 +16,11 @@ RunAlone = Callable[[Source, str, WrittenTest, Limits], Run]
 
 _PRUNING_ROUNDS = 12  # a crash hides the cases after it, so each round may find one more
 _LOADING = ("does-not-build", "does-not-load")
+# Times, addresses and scratch names. With them, a resumed exam would pay for each repair again.
+_VARYING = re.compile(
+    r"(?: in | \(| )\d+(?:\.\d+)?m?s\b\)?|0x[0-9a-f]{6,}|\d+:\d\d:\d\d|(?<=goroutine )\d+"
+    r"|(?<=scratch/)\w+|(?<=tmp/)[\w-]+"
+)
 
 
 @dataclass(frozen=True)
@@ -137,7 +143,7 @@ def _invalid(reason: str, feedback: str) -> Attempt:
 
 
 def _unusable(run: Run) -> Attempt:
-    shown = last_lines(run.output)
+    shown = last_lines(_VARYING.sub("", run.output))
     if run.fault in _LOADING:
         return _invalid("does-not-build", f"The test does not build or load:\n{shown}")
     if run.fault in ("crash", "no-report") or (run.having("failed") and not run.fault):

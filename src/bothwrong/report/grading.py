@@ -82,7 +82,7 @@ def _answer(graded: Sequence[Graded], paths: Sequence[str]) -> list[str]:
 
 
 def _by_file(graded: Sequence[Graded], paths: Sequence[str]) -> Table:
-    counts = Counter((one.mutant.path, one.status) for one in graded)
+    counts = Counter[tuple[str, str]]((one.mutant.path, one.status) for one in graded)
     statuses = ("unmeasured", "killed", "survived")
     rows = [[path, *(count(counts[path, status]) for status in statuses)] for path in paths]
     return Table(["file", *statuses], rows, "lrrr")

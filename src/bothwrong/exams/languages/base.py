@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Literal, Protocol
 
-from bothwrong.exams.mutants import Edit, Mutant, Verdict
+from bothwrong.exams.mutants import Edit, Mutant, Route, Verdict
 from bothwrong.exams.settings import Settings
 from bothwrong.exams.snapshot import Snapshot
 from bothwrong.exams.source import Function, Source, bytes_of
@@ -60,6 +60,8 @@ class Brief:
 class Runner(ABC):
     """Runs tests in one workspace, one run at a time, each from a restored copy."""
 
+    route: Route = "fresh"
+
     @abstractmethod
     def baseline(self, source: Source, limits: Limits, ignore: Collection[str]) -> Run:
         """The first run of the suite, unmutated. It may fill caches for the later ones."""
@@ -78,12 +80,14 @@ class Runner(ABC):
 
 
 class Shortcut(Protocol):
-    """A quicker way to a fresh run's verdict."""
+    """A quicker way to a fresh run's verdict. Each bench has its own."""
+
+    @property
+    def runner(self) -> Runner | None:
+        """Whole runs that start more cheaply, for written tests and what `grade` leaves open."""
 
     def grade(self, source: Source, mutant: Mutant, ignore: Collection[str]) -> Verdict | None:
         """None wherever it cannot be sure."""
-
-    def alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run | None: ...
 
     def close(self) -> None: ...
 

@@ -116,7 +116,8 @@ def _read(ran: Ran, package: str) -> tuple[dict[str, Outcome], Fault | None]:
 
 def _split(args: Sequence[str]) -> tuple[list[str], list[str]]:
     """The flags, and the package patterns."""
-    flags, packages = [], []
+    flags: list[str] = []
+    packages: list[str] = []
     for before, word in zip(["", *args], args, strict=False):
         is_pattern = word == "." or word.startswith("./") or word.endswith("...")
         (packages if is_pattern and before not in _TAKE_A_VALUE else flags).append(word)

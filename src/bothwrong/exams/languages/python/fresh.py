@@ -1,6 +1,7 @@
 """A new interpreter and a whole pytest run each time: the verdict that any route must give."""
 
 import json
+import signal
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,10 +12,12 @@ import msgspec
 from bothwrong.errors import InputError
 from bothwrong.exams.languages.base import Fault, Outcome, Run, Runner, WrittenTest
 from bothwrong.exams.languages.python.launcher import PACKAGE, Launcher
+from bothwrong.exams.limits import limit_for_one_case
 from bothwrong.exams.mutants import Mutant, Verdict
 from bothwrong.exams.source import Source, bytes_of
 from bothwrong.sandbox import Limits, Ran
 
+OUT_OF_TIME = 128 + signal.SIGPROF
 _NO_TESTS = 5  # pytest's exit status
 _IMPORT = "import importlib, sys; importlib.import_module(sys.argv[1])"
 
@@ -28,6 +31,7 @@ class Report:
     running: str | None = None
     finished: bool = False
     imported: bool = False
+    slowest: float = 0  # CPU seconds of one case
 
     @classmethod
     def read(cls, data: bytes) -> "Report":
@@ -45,6 +49,8 @@ class Report:
             case "passed" | "failed" | "skipped":
                 self.running = None
                 self.cases[name] = "failed" if self.cases.get(name) == "failed" else event
+            case "slowest":
+                self.slowest = float(name)
             case "uncollected":
                 self.uncollected.append(name or "collection")
             case "imported" | "not-imported":
@@ -57,6 +63,8 @@ class Report:
         return Run(self.cases | cut_short, fault, output, ran.cpu, ran.wall)
 
     def fault(self, ran: Ran) -> Fault | None:
+        if ran.status == OUT_OF_TIME:
+            return "cpu-limit"
         failed = self.uncollected or "failed" in self.cases.values()
         expected = ran.status == 0 or failed or (ran.status == _NO_TESTS and not self.cases)
         return ran.exceeded or (None if self.finished and expected else "crash")
@@ -70,9 +78,13 @@ class FreshRunner(Runner):
         if not launcher.interpreter.is_compiled:  # its own folders are read-only in there
             self._env["PYTHONPYCACHEPREFIX"] = str(self._workspace.base / "bytecode")
         self._importable: dict[str, bool] = {}
+        self._case_limit = 0.0  # none
 
     def baseline(self, source: Source, limits: Limits, ignore: Collection[str]) -> Run:
-        run, _ = self._suite(source, source.text, limits, ignore, ["--maxfail=3", "--tb=short"])
+        run, report = self._suite(
+            source, source.text, limits, ignore, ["--maxfail=3", "--tb=short"]
+        )
+        self._case_limit = limit_for_one_case(report.slowest)
         self._launcher.keep_bytecode()
         self._env["PYTHONDONTWRITEBYTECODE"] = "1"
         return run
@@ -117,8 +129,10 @@ class FreshRunner(Runner):
         self, source: Source, text: str, limits: Limits, ignore: Collection[str], flags: list[str]
     ) -> tuple[Run, Report]:
         self._launcher.put(source, text)
-        ran, report = self._pytest(source, {"ignore": sorted(ignore)}, flags, limits)
-        cases = report.cases | dict.fromkeys(report.uncollected, "failed")
+        job = {"ignore": sorted(ignore), "case_limit": self._case_limit}
+        ran, report = self._pytest(source, job, flags, limits)
+        cases = report.cases
+        cases.update(dict.fromkeys(report.uncollected, "failed"))
         output = self._workspace.tidy(ran.output)
         return Run(cases, report.fault(ran), output, ran.cpu, ran.wall), report
 

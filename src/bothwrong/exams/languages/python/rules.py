@@ -39,7 +39,9 @@ _OPPOSITES = (
     "find rfind", "index rindex", "partition rpartition", "floor ceil", "keys values",
     "removeprefix removesuffix", "union intersection",
 )  # fmt: skip
-_CALLS = {a: (b,) for pair in _OPPOSITES for a, b in (pair.split(), pair.split()[::-1])}
+_CALLS: dict[str, tuple[str, ...]] = {
+    a: (b,) for pair in _OPPOSITES for a, b in (pair.split(), pair.split()[::-1])
+}
 _CALLS |= {"strip": ("", "lstrip,rstrip"), "match": ("", "search"), "fullmatch": ("", "match")}
 _NEVER_RUN = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == ['\"]__main__['\"]")
 

@@ -72,7 +72,8 @@ class Compiler:
     def _compile(self, source: bytes) -> CodeType:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return compile(source, self._filename, "exec", self._flags, dont_inherit=True)
+            code: CodeType = compile(source, self._filename, "exec", self._flags, dont_inherit=True)
+        return code
 
     def _pieces(self, node: ast.AST, classes: list[str]) -> Iterator[Piece]:
         for child in ast.iter_child_nodes(node):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import sys
 from collections.abc import Generator
 from pathlib import Path
+from resource import RUSAGE_SELF, getrusage
 from typing import Any
 
 import pytest
@@ -49,6 +51,7 @@ class Reporter:
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._ignored, self._module = set(job.get("ignore", ())), job.get("module")
         self._write, self._encode = os.write, json.dumps  # a test may patch either
+        self._limit, self._began, self._slowest = job.get("case_limit", 0), 0.0, 0.0
 
     def tell(self, event: str, name: str = "") -> None:
         self._write(self._file, self._encode([event, name]).encode() + b"\n")
@@ -59,6 +62,12 @@ class Reporter:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.tell("started", nodeid)
+        self._began = cpu_seconds()
+        signal.setitimer(signal.ITIMER_PROF, self._limit)  # its signal ends the process
+
+    def pytest_runtest_logfinish(self) -> None:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        self._slowest = max(self._slowest, cpu_seconds() - self._began)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
@@ -72,4 +81,10 @@ class Reporter:
             self.tell(report.outcome, report.nodeid)
 
     def pytest_unconfigure(self) -> None:
+        self.tell("slowest", str(self._slowest))
         self.tell("imported" if self._module in sys.modules else "not-imported")
+
+
+def cpu_seconds() -> float:
+    usage = getrusage(RUSAGE_SELF)
+    return usage.ru_utime + usage.ru_stime
