@@ -27,6 +27,7 @@ class TrialConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """The `[trial]` table. Its paths start at the configuration's folder."""
 
     items: str
+    sheet: str | None = None
     prompt: str | None = None
     system: str | None = None
     repeats: Annotated[int, Meta(ge=1, le=MOST_REPEATS)] = 1

@@ -102,5 +102,9 @@ class Seat(ABC):
     @abstractmethod
     async def ask(self, request: Request) -> Reply: ...
 
+    async def examine(self) -> str:
+        """Once open, check what else can be checked at no cost, and say what was found."""
+        return "ready"
+
     async def close(self) -> None:  # noqa: B027
         """Release connections and processes."""

@@ -13,7 +13,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
-from bothwrong.seats import connections, endpoints, failures
+from bothwrong.seats import catalogue, connections, endpoints, failures
 from bothwrong.seats.exchange import (
     Message,
     RejectedError,
@@ -56,6 +56,9 @@ class HostedSeat(Seat):
         except (errors.AgentRunError, errors.UserError, httpx2.HTTPError) as error:
             raise self._explain(error) from None
         return _reply(response, sent)
+
+    async def examine(self) -> str:
+        return await catalogue.look_up(self.spec, self._clients[0])
 
     async def close(self) -> None:
         for client in self._clients:

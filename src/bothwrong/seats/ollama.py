@@ -57,6 +57,9 @@ class OllamaSeat(Seat):
             return Reply(unmeasured="prompt-too-long", detail=detail, settings=settings)
         raise self._explain(response)
 
+    async def examine(self) -> str:
+        return f"{endpoints.server(self.spec)} serves {self.version}"
+
     async def close(self) -> None:
         await self._client.aclose()
 

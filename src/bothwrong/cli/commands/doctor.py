@@ -1,0 +1,21 @@
+import click
+
+from bothwrong.cli.options import format_option
+from bothwrong.cli.output import show
+from bothwrong.errors import InputError
+from bothwrong.verbs.doctor import doctor
+from bothwrong.verbs.result import Format
+
+
+@click.command("doctor")
+@click.argument("config", required=False, type=click.Path(readable=False))
+@format_option
+def command(config: str | None, format: Format) -> None:
+    """Check the configuration, items and seats, at no cost.
+
+    Exits with 2 if anything would stop a run.
+    """
+    checkup = doctor(config)
+    show(checkup, format)
+    if not checkup.ok:
+        raise click.exceptions.Exit(InputError.exit_status)

@@ -1,0 +1,27 @@
+from typing import Any
+
+import click
+
+from bothwrong.cli.options import detail_option, format_option, question_options, stated
+from bothwrong.cli.output import show
+from bothwrong.cli.progress import asking_options, progress_bar
+from bothwrong.verbs.result import Format
+from bothwrong.verbs.run import run
+
+
+@click.command("run")
+@click.argument("config", required=False, type=click.Path(readable=False))
+@click.option("--dry-run", is_flag=True, help="Estimate calls and cost, and ask nothing.")
+@asking_options
+@question_options
+@detail_option
+@format_option
+def command(config: str | None, format: Format, **options: Any) -> None:
+    """Put labelled items to seats, then compare them.
+
+    CONFIG is bothwrong.toml unless named. Every reply is kept in .bothwrong/, so the same command
+    goes on after an interruption, and asks only what is new.
+    """
+    with progress_bar() as watcher:
+        result = run(config, watcher=watcher, **stated(options))
+    show(result, format)

@@ -1,0 +1,44 @@
+"""What `init` and `doctor` say."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bothwrong.report.document import Document, Lines, Table, Verbatim
+from bothwrong.report.numbers import counted
+
+
+@dataclass(frozen=True)
+class Check:
+    """A problem stops the configuration from running; a note does not."""
+
+    name: str
+    status: Literal["ok", "note", "problem"]
+    message: str
+    code: str | None = None
+
+
+def written(files: Sequence[Path]) -> Document:
+    folder = files[0].parent
+    steps = [] if folder == Path() else [f"cd {shlex.quote(str(folder))}"]
+    return [
+        Lines(
+            [
+                f"Wrote {', '.join(map(str, files))}.",
+                "The trial runs as it stands, with two seats that need no key:",
+            ]
+        ),
+        Verbatim("\n".join([*steps, "bothwrong run"])),
+        Lines(
+            [f"Then put your own items and prompt in their place, and add models to {files[0]}."]
+        ),
+    ]
+
+
+def examined(checks: Sequence[Check]) -> Document:
+    problems = sum(check.status == "problem" for check in checks)
+    answer = f"{counted(problems, 'problem')} to fix." if problems else "No problems."
+    rows = [(check.name, check.status, check.message) for check in checks]
+    return [Lines([f"{answer} Nothing was spent."]), Table(("check", "status", "finding"), rows)]

@@ -1,0 +1,200 @@
+"""The labelled set. Its file is read by the same code as results."""
+
+import json
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bothwrong.config import TrialConfig
+from bothwrong.errors import InputError
+from bothwrong.readers import read_records
+from bothwrong.readers.names import fold, lookup, usual
+from bothwrong.readers.records import Records
+from bothwrong.readers.tables.cells import TRUTHS, spelling
+from bothwrong.readers.wording import listed, quoted
+
+VERDICTS = ("defect", "clean")
+_ROLES = ("item", "truth", "expected", "class", "cluster", "reference")
+_HIDDEN_ROLES = ("truth", "expected", "class", "reference")
+_FEW_LABELS = 26
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: str
+    label: str
+    of_class: str | None
+    cluster: str | None
+    reference: str | None
+    fields: Mapping[str, Any]  # all that a seat may be shown
+
+
+@dataclass(frozen=True)
+class Items:
+    name: str
+    rows: Sequence[Item]
+    is_critic: bool  # the label is a truth, and not an expected answer
+    labels: Sequence[str]
+    columns: Sequence[str]
+    hidden: Mapping[str, str]  # the role of each column that no seat may see
+    is_typed: bool  # unlike CSV, the format can tell an empty text from no value
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted({item.of_class for item in self.rows if item.of_class})
+
+    def column_for(self, field: str, asker: str) -> str:
+        """The column that a prompt or a seat means, if it is one that seats may see."""
+        found = lookup(field, self.columns)
+        if not found or len(found) > 1:
+            visible = listed(column for column in self.columns if column not in self.hidden)
+            raise InputError(
+                "unknown-field",
+                f"{asker} names '{field}', which {self.name} lacks. It has {visible}.",
+            )
+        if role := self.hidden.get(found[0]):
+            way_out = f' If it is no {role}, write columns = {{ {role} = "" }} under [trial].'
+            raise InputError(
+                "label-leak",
+                f"{asker} names '{field}', the {role} column, which would give the answer away."
+                + (way_out if role in ("class", "reference") else ""),
+            )
+        return found[0]
+
+
+def read_items(folder: Path, config: TrialConfig) -> Items:
+    records = read_records(folder / config.items, sheet=config.sheet)
+    if not records.rows:
+        raise InputError("no-items", f"{records.name} has no items.")
+    roles = _roles(records, config.columns)
+    # A second column of labels gives as much away as the first.
+    unstated = set(_HIDDEN_ROLES) - set(config.columns)
+    hidden = {column: fold(column) for column in records.columns if fold(column) in unstated}
+    hidden |= {roles[role]: role for role in _HIDDEN_ROLES if role in roles}
+    cells = _required(records, roles.get("truth") or roles["expected"], "label")
+    is_critic = "truth" in roles or (
+        config.labels is None and all(spelling(cell) in VERDICTS for cell in cells)
+    )
+    meanings = TRUTHS if is_critic else _closed_set(records.name, cells, config.labels)
+    labels = [_meaning(records, index, cell, meanings) for index, cell in enumerate(cells)]
+    rows = [
+        _item(name, label, row, roles, hidden)
+        for name, label, row in zip(_ids(records, roles["item"]), labels, records.rows, strict=True)
+    ]
+    known = VERDICTS if is_critic else tuple(meanings.values())
+    is_typed = records.format.startswith(("JSON", "Parquet"))
+    return Items(records.name, rows, is_critic, known, records.columns, hidden, is_typed)
+
+
+def as_text(cell: Any) -> str:
+    if cell is None or isinstance(cell, str):
+        return unicodedata.normalize("NFC", (cell or "").strip())
+    is_whole = isinstance(cell, float) and cell.is_integer()
+    return json.dumps(int(cell) if is_whole else cell, default=str).strip('"')
+
+
+def _roles(records: Records, stated: Mapping[str, str]) -> dict[str, str]:
+    roles = {role: _stated_column(records, role, name) for role, name in stated.items() if name}
+    for role in _ROLES:
+        has_label = "truth" in roles or "expected" in roles
+        if role in stated or (has_label and role in ("truth", "expected")):
+            continue
+        free = [column for column in records.columns if column not in roles.values()]
+        if column := _usual_column(role, free, records.name):
+            roles[role] = column
+    if "item" not in roles:
+        raise _missing(records, "item", "that names each item")
+    if "truth" not in roles and "expected" not in roles:
+        raise _missing(records, "truth", "of labels: truth (defect or clean) or expected")
+    return roles
+
+
+def _stated_column(records: Records, role: str, name: str) -> str:
+    if role not in _ROLES:
+        raise InputError("bad-config", f"[trial] columns: '{role}' is none of {listed(_ROLES)}.")
+    found = lookup(name, records.columns)
+    if not found or len(found) > 1:
+        message = f"{records.name} has no column '{name}'. It has {listed(records.columns)}."
+        raise InputError("unknown-field", message)
+    return found[0]
+
+
+def _usual_column(role: str, columns: Sequence[str], source: str) -> str | None:
+    if role == "reference":
+        return next((column for column in columns if fold(column) == role), None)
+    try:
+        return usual(role, [column for column in columns if fold(column) != "reference"], source)
+    except InputError as error:
+        problem = error.message.partition(" Say which")[0]
+        advice = f'Say which under [trial]: columns = {{ {role} = "NAME" }}.'
+        raise InputError(error.code, f"{problem} {advice}") from None
+
+
+def _missing(records: Records, role: str, purpose: str) -> InputError:
+    return InputError(
+        "bad-items",
+        f"{records.name} needs a column {purpose}. It has {listed(records.columns)}. "
+        f'Name it "{role}", or write columns = {{ {role} = "NAME" }} under [trial].',
+    )
+
+
+def _required(records: Records, column: str, what: str) -> list[str]:
+    cells = [as_text(row.get(column)) for row in records.rows]
+    if "" in cells:
+        where = records.where(cells.index(""))
+        raise InputError("bad-items", f"{where}: '{column}' is empty. Each item needs its {what}.")
+    return cells
+
+
+def _ids(records: Records, column: str) -> list[str]:
+    first: dict[str, int] = {}
+    for index, name in enumerate(_required(records, column, "name")):
+        if first.setdefault(name, index) != index:
+            raise InputError(
+                "bad-items",
+                f"{records.where(index)}: the item {quoted(name)} is also in {records.unit} "
+                f"{records.numbers[first[name]]}. Give each item its own name.",
+            )
+    return list(first)
+
+
+def _closed_set(source: str, cells: Sequence[str], stated: Sequence[str] | None) -> dict[str, str]:
+    """Each label by its spelling. An open set would leave every wrong answer unreadable."""
+    labels = {spelling(label): label for label in reversed(stated or cells)}
+    if stated is None and (len(labels) < 2 or len(labels) > max(_FEW_LABELS, len(cells) / 2)):
+        raise InputError(
+            "open-labels",
+            f"{source} has {len(labels):,} different expected answers in {len(cells):,} items, "
+            "which does not look like a closed set. List all that a seat may answer under "
+            "[trial], as labels = [...].",
+        )
+    return dict(sorted(labels.items()))
+
+
+def _meaning(records: Records, index: int, cell: str, meanings: Mapping[str, str]) -> str:
+    if spelling(cell) not in meanings:
+        known = listed(dict.fromkeys(meanings.values()))
+        message = f"{records.where(index)}: {quoted(cell)} is not a label. The labels are {known}."
+        raise InputError("bad-items", message)
+    return meanings[spelling(cell)]
+
+
+def _item(
+    name: str,
+    label: str,
+    row: Mapping[str, Any],
+    roles: Mapping[str, str],
+    hidden: Mapping[str, str],
+) -> Item:
+    of_class, cluster, reference = (
+        as_text(row.get(roles[role])) or None if role in roles else None
+        for role in ("class", "cluster", "reference")
+    )
+    fields = {
+        column: cell.replace("\r\n", "\n") if isinstance(cell, str) else cell
+        for column, cell in row.items()
+        if column not in hidden
+    }
+    return Item(name, label, of_class, cluster, reference, fields)

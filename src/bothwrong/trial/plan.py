@@ -1,0 +1,96 @@
+"""A trial as the configuration describes it. Making one needs no key, store or network."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, overload
+
+from bothwrong.config import Config
+from bothwrong.errors import InputError, Notice
+from bothwrong.runner import Job
+from bothwrong.seats import digest
+from bothwrong.store import RunSeat
+from bothwrong.trial.briefs import Brief
+from bothwrong.trial.items import Item, read_items
+
+KIND = "trial"
+MOST_CALLS = 5_000_000
+
+
+class Trial:
+    def __init__(self, config: Config) -> None:
+        if config.trial is None:
+            raise InputError(
+                "no-trial",
+                f'{config.path} has no [trial] table. Add one with items = "items.csv" and '
+                'prompt = "prompt.md", or see what `bothwrong init` writes in an empty folder.',
+            )
+        self.config = config
+        self.repeats = config.trial.repeats
+        self.items = read_items(config.folder, config.trial)
+        self.briefs = [Brief(seat, config.trial, self.items) for seat in config.seats.values()]
+        self.jobs = _Jobs(self)
+        if len(self.jobs) > MOST_CALLS:
+            message = f"The trial has {len(self.jobs):,} calls, and the limit is {MOST_CALLS:,}."
+            raise InputError("trial-too-large", f"{message} Take a sample of the items.")
+
+    @property
+    def run_seats(self) -> list[RunSeat]:
+        role = "critic" if self.items.is_critic else "classifier"
+        return [RunSeat.of(brief.seat, role, brief.prompt_text) for brief in self.briefs]
+
+    def fingerprints(self) -> dict[str, str]:
+        """Digests that no order of rows or columns changes, nor a column that no seat sees."""
+        rows = sorted(self.items.rows, key=lambda item: item.id)
+        return {
+            "items": digest([(item.id, self._content(item)) for item in rows]),
+            "labels": digest([(item.id, item.label) for item in rows]),
+            "classes": digest([(item.id, item.of_class, item.cluster) for item in rows]),
+        }
+
+    def warnings(self) -> Iterator[Notice]:
+        rows = self.items.rows
+        for column in sorted(self._columns):
+            if empty := [item.id for item in rows if item.fields.get(column) in (None, "")]:
+                share = f"{len(empty):,} of {len(rows):,} items, such as {empty[0]},"
+                yield Notice("empty-field", f"{share} have nothing in '{column}'.")
+        contents = [self._content(item) for item in rows]
+        copies = Counter(contents)
+        pairs = zip(rows, contents, strict=True)
+        if twins := [
+            item.id for item, content in pairs if copies[content] > 1 and not item.cluster
+        ]:
+            yield Notice(
+                "twin-items",
+                f"{len(twins):,} items, such as {twins[0]}, look the same as another to the seats, "
+                "yet each counts as new evidence. Drop the copies, or give them one cluster.",
+            )
+
+    @property
+    def _columns(self) -> set[str]:
+        return set().union(*(brief.columns for brief in self.briefs))
+
+    def _content(self, item: Item) -> str:
+        return digest({column: item.fields.get(column) for column in self._columns})
+
+
+class _Jobs(Sequence[Job]):
+    """Made as they are needed. Every item is asked once before any is repeated."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._briefs, self._items, self._repeats = trial.briefs, trial.items.rows, trial.repeats
+
+    def __len__(self) -> int:
+        return len(self._briefs) * len(self._items) * self._repeats
+
+    @overload
+    def __getitem__(self, index: int) -> Job: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Job]: ...
+    def __getitem__(self, index: Any) -> Any:
+        place = range(len(self))[index]
+        if isinstance(place, range):
+            return [self[each] for each in place]
+        rest, seat = divmod(place, len(self._briefs))
+        repeat, row = divmod(rest, len(self._items))
+        brief, item = self._briefs[seat], self._items[row]
+        return Job(brief.seat, item.id, brief.request(item, repeat + 1))

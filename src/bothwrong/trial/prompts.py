@@ -1,0 +1,45 @@
+"""Prompt templates. One is given the fields that it names, and can reach nothing else."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from bothwrong.errors import InputError
+from bothwrong.seats.sources import read_text
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, str | Undefined):
+        return value
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else value
+
+
+_TEMPLATES = ImmutableSandboxedEnvironment(undefined=StrictUndefined, finalize=_as_text)
+_TEMPLATES.globals.clear()  # a column may be called range
+
+
+class Template:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path).strip()
+        try:
+            self.names = sorted(meta.find_undeclared_variables(_TEMPLATES.parse(self.text)))
+            self._template = _TEMPLATES.from_string(self.text)
+        except TemplateSyntaxError as error:
+            raise InputError(
+                "bad-prompt",
+                f"{path}, line {error.lineno}: {error.message}. A field is written {{{{ name }}}}; "
+                "put other double braces between {% raw %} and {% endraw %}.",
+            ) from error
+
+    def render(self, fields: Mapping[str, Any], item: str) -> str:
+        try:
+            return self._template.render({name: fields[name] for name in self.names})
+        except Exception as error:  # a template is the user's code
+            raise InputError("bad-prompt", f"{self.path}, for item '{item}': {error}.") from error

@@ -1,0 +1,157 @@
+"""`run`: put labelled items to seats, then compare."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal, Unpack, overload
+
+import polars as pl
+
+from bothwrong.analysis.choice import resolve
+from bothwrong.analysis.comparison import Analysis
+from bothwrong.config import load_config
+from bothwrong.errors import InputError, Notice
+from bothwrong.outcomes import Outcomes
+from bothwrong.question import Question, QuestionOptions
+from bothwrong.report import trial as report
+from bothwrong.report.document import Document, Lines
+from bothwrong.runner import Estimate, Progress, Runner, Watcher, estimate
+from bothwrong.store import Run, Store
+from bothwrong.trial import KIND, Trial
+from bothwrong.trial.grading import Grader
+from bothwrong.verbs.compare import Comparison
+from bothwrong.verbs.result import Result
+
+
+class RunOptions(QuestionOptions, total=False):
+    max_spend: float | None
+    remeasure: Sequence[str]
+    watcher: Watcher | None
+    detail: bool
+
+
+class TrialResult(Comparison):
+    """The comparison, with what it took."""
+
+    def __init__(self, analysis: Analysis, detail: bool, run: Run, progress: Progress) -> None:
+        super().__init__(analysis, detail)
+        self.run = run
+        self.progress = progress
+
+    def document(self) -> Document:
+        return [Lines([report.what_was_asked(self.progress)]), *super().document()]
+
+    def payload(self) -> dict[str, Any]:
+        return super().payload() | {"run": report.asked_json(self.run.id, self.progress)}
+
+
+@dataclass(repr=False)
+class DryRun(Result):
+    """What a run would ask, and cost."""
+
+    seats: list[Estimate]
+    has_models: bool
+    warnings: tuple[Notice, ...]
+
+    def document(self) -> Document:
+        return report.dry_run(self.seats, self.has_models)
+
+    def payload(self) -> dict[str, Any]:
+        return {
+            "calls": sum(seat.calls for seat in self.seats),
+            "stored": sum(seat.stored for seat in self.seats),
+            "likely_cost": report.total(seat.likely_cost for seat in self.seats),
+            "most_cost": report.total(seat.most_cost for seat in self.seats),
+            "seats": [asdict(seat) for seat in self.seats],
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.DataFrame([asdict(seat) for seat in self.seats])
+
+
+@overload
+def run(
+    config: str | Path | None = None,
+    *,
+    dry_run: Literal[False] = ...,
+    **options: Unpack[RunOptions],
+) -> TrialResult: ...
+@overload
+def run(
+    config: str | Path | None = None, *, dry_run: Literal[True], **options: Unpack[RunOptions]
+) -> DryRun: ...
+def run(
+    config: str | Path | None = None, *, dry_run: bool = False, **options: Any
+) -> TrialResult | DryRun:
+    """Ask each seat what it has not yet answered, grade the replies by the labels, and compare.
+
+    The options are the command's flags, and come before the `[decision]` table. Replies are kept
+    in `.bothwrong/` in the working directory. `watcher` is called with the progress.
+    """
+    trial = Trial(load_config(config))
+    max_spend, watcher = options.pop("max_spend", None), options.pop("watcher", None)
+    detail, typed = options.pop("detail", False), options.pop("remeasure", ())
+    remeasure = [trial.config.seat_name(n) for n in ([typed] if isinstance(typed, str) else typed)]
+    budget = stated_question(trial, options)
+    if dry_run:
+        with Store(create=False) as store:
+            shares = estimate(store, KIND, trial.jobs, remeasure)
+        has_models = any(brief.seat.kind == "model" for brief in trial.briefs)
+        return DryRun(shares, has_models, tuple(trial.warnings()))
+    with Store() as store:
+        begun = store.runs.begin(KIND, trial.run_seats, budget, _details(trial))
+        with Runner(
+            store, begun, max_spend=max_spend, remeasure=remeasure, watcher=watcher
+        ) as runner:
+            replies = runner.ask(trial.jobs)
+        outcomes = Grader(trial).outcomes(replies, [*trial.warnings(), *runner.warnings])
+        finished = store.runs.finish(begun, outcomes)
+    return TrialResult(_analysis(outcomes, budget), detail, finished, runner.progress)
+
+
+def stated_question(trial: Trial, flags: Any) -> QuestionOptions:
+    """The flags over the `[decision]` table. What would fail the comparison fails here, unpaid."""
+    seats, classes = list(trial.config.seats), trial.items.classes
+    if len(seats) < 2:
+        message = f"A trial compares two seats or more, and {trial.config.path} has {len(seats)}."
+        raise InputError("too-few-seats", f"{message} Add a [seats.NAME] table.")
+    configured = trial.config.decision.options
+    for name, known, kind in _names(Question(**configured), seats, classes):
+        if name not in known:
+            problem = f"[decision] names the {kind} '{name}', which the trial lacks."
+            raise InputError("bad-config", f"{problem} It has: {', '.join(known) or 'none'}.")
+    stated: Any = {**configured, **flags}
+    if "costs" in stated:
+        costs = {**configured.get("costs", {}), **flags.get("costs", {})}
+        stated["costs"] = {resolve(name, seats): cost for name, cost in costs.items()}
+    for name, known, kind in _names(Question(**stated), seats, classes):
+        resolve(name, known, kind)
+    options: QuestionOptions = stated
+    return options
+
+
+def _names(
+    question: Question, seats: list[str], classes: list[str]
+) -> list[tuple[str, list[str], str]]:
+    named = filter(None, [question.primary, *question.challengers, *question.costs])
+    return [(n, seats, "seat") for n in named] + [(n, classes, "class") for n in question.classes]
+
+
+def _details(trial: Trial) -> dict[str, Any]:
+    return {
+        "config": str(trial.config.path),
+        "items": len(trial.items.rows),
+        "repeats": trial.repeats,
+        "classes": trial.items.classes,
+        "plan": trial.config.decision.plan,
+        "fingerprints": trial.fingerprints(),
+    }
+
+
+def _analysis(outcomes: Outcomes, budget: QuestionOptions) -> Analysis:
+    try:
+        return Analysis(outcomes, Question(**budget))
+    except InputError as error:  # the run's warnings may hold the cause
+        causes = [warning.message for warning in outcomes.warnings]
+        message = "\n".join([error.message, *causes, "The replies are stored."])
+        raise InputError(error.code, message) from error
