@@ -65,7 +65,7 @@ class Referee:
             return self._say("survived")
         if run.fault in ("does-not-build", "does-not-load"):
             return self._say("rejected", run.fault, last_lines(run.output, 5))
-        if failed := run.having("failed")[:1]:
+        if run.fault in (None, "crash") and (failed := run.having("failed")):
             return self._killed_by(failed[0], source, text)
         return self._killed_otherwise(run, source, text)
 

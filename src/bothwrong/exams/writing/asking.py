@@ -1,0 +1,36 @@
+"""How an exam gets its replies: from the runner, or, in a dry run, from the store alone."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from bothwrong.runner import Estimate, Job, estimate
+from bothwrong.runner.jobs import seat_key
+from bothwrong.runner.series import series_to_continue
+from bothwrong.seats import SeatSpec
+from bothwrong.store import Store, StoredReply
+
+KIND = "exam"
+
+Ask = Callable[[Sequence[Job]], Sequence[StoredReply | None]]  # None: it would have to be asked
+
+
+class Rehearsal:
+    """Goes through an exam as far as the stored replies reach, and notes what it would ask."""
+
+    def __init__(self, store: Store, remeasure: Collection[str] = ()) -> None:
+        self._store, self._remeasure = store, remeasure
+        self._series: dict[str, int | None] = {}
+        self._jobs: list[Job] = []
+
+    def ask(self, jobs: Sequence[Job]) -> list[StoredReply | None]:
+        self._jobs += jobs
+        found = (self._store.replies.find(self._series_of(job.seat), job.key) for job in jobs)
+        return [None if reply is None else self._store.replies.get(reply) for reply in found]
+
+    def estimates(self) -> list[Estimate]:
+        return estimate(self._store, KIND, self._jobs, self._remeasure)
+
+    def _series_of(self, seat: SeatSpec) -> int | None:
+        if seat.name not in self._series:
+            key, afresh = seat_key(seat, KIND), seat.name in self._remeasure
+            self._series[seat.name] = series_to_continue(self._store, key, afresh=afresh)
+        return self._series[seat.name]

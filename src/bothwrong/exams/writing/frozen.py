@@ -1,0 +1,52 @@
+"""An exam's mutants, kept so that it stays the same exam until source, tests or command change."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+
+from bothwrong.errors import InputError
+from bothwrong.exams.plan import Plan
+from bothwrong.exams.project import Fingerprint
+from bothwrong.exams.writing.supply import Round
+from bothwrong.seats import digest
+from bothwrong.store.database import FOLDER
+
+EXAMS = Path(FOLDER, "exams")
+_FORMAT = 1
+
+
+class _File(msgspec.Struct):
+    format: int
+    rounds: list[Round]
+
+
+class Frozen:
+    def __init__(self, plan: Plan, fingerprint: Fingerprint, supply: object) -> None:
+        command = (plan.language.test_args, plan.settings.test, plan.settings.build)
+        self.path = EXAMS / f"{digest([asdict(fingerprint), command, supply])}.json"
+
+    def read(self) -> list[Round]:
+        if not self.path.exists():
+            return []
+        try:
+            stored = json.loads(self.path.read_bytes())
+            if stored["format"] > _FORMAT:
+                raise InputError("store-too-new", f"A later release wrote {self.path}. Upgrade.")
+            return msgspec.convert(stored, _File).rounds
+        except (OSError, ValueError, LookupError, TypeError, msgspec.ValidationError) as error:
+            problem = f"{self.path} cannot be read ({error}). Delete it to set the exam anew."
+            raise InputError("store-damaged", problem) from None
+
+    def write(self, rounds: Sequence[Round]) -> None:
+        """Whole or not at all."""
+        draft = self.path.with_suffix(f".{os.getpid()}")
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(json.dumps({"format": _FORMAT, "rounds": [*map(asdict, rounds)]}))
+            draft.replace(self.path)
+        except OSError as error:
+            raise InputError("store-unusable", f"Cannot write {self.path}: {error}.") from None
