@@ -34,7 +34,9 @@ def combine(parts: Sequence[Part]) -> tuple[pl.DataFrame, list[Notice]]:
     for column in ("seat", "item", "class"):
         if column in table.columns:
             table = _one_spelling(table, column, notices)
-    if _may_repeat(table):
+    if _repeats_nothing(table):
+        table = table.drop("repeat")
+    elif _may_repeat(table):
         _refuse_duplicates(table, where)
     if len(parts) > 1:
         notices += _unmatched(table, where)
@@ -65,6 +67,13 @@ def _may_repeat(table: pl.DataFrame) -> bool:
             some += _codes(table[name].slice(start, _SLICE))
     keys.sort()
     return bool((keys[1:] == keys[:-1]).any())
+
+
+def _repeats_nothing(table: pl.DataFrame) -> bool:
+    """A column called trial or seed may only count the rows."""
+    if "repeat" not in table.columns or table["repeat"].drop_nulls().n_unique() == 1:
+        return False
+    return not _may_repeat(table.drop("repeat"))
 
 
 def _refuse_duplicates(table: pl.DataFrame, where: Where) -> None:
@@ -151,12 +160,14 @@ def _unmatched(table: pl.DataFrame, where: Where) -> list[Notice]:
 
 
 def _one_spelling(table: pl.DataFrame, column: str, notices: list[Notice]) -> pl.DataFrame:
-    """Names that differ only in case are one name, unless the rows show them to be two."""
-    values = table[column].unique().drop_nulls().cast(pl.String)
-    if values.str.to_lowercase().n_unique() == values.len():
+    """Names that differ only in case or spacing are one, unless the rows show them to be two."""
+    plain = pl.col(column).str.normalize("NFKC").str.to_lowercase()
+    plain = plain.str.replace_all(r"\s+", " ").str.strip_suffix(".")
+    values = table.select(pl.col(column).unique().drop_nulls().cast(pl.String))
+    if values.select(plain.n_unique()).item() == values.height:
         return table
     counts = table.group_by(pl.col(column).cast(pl.String), maintain_order=True).len().drop_nulls()
-    commonest = pl.col(column).get(pl.col("len").arg_max()).over(pl.col(column).str.to_lowercase())
+    commonest = pl.col(column).get(pl.col("len").arg_max()).over(plain)
     rare = counts.select(column, usual=commonest).filter(pl.col(column) != pl.col("usual"))
     respelled = pl.col(column).cast(pl.String).replace(rare[column], rare["usual"])
     merged = table.with_columns(respelled.cast(pl.Categorical))
@@ -166,7 +177,7 @@ def _one_spelling(table: pl.DataFrame, column: str, notices: list[Notice]) -> pl
         Notice(
             "names-merged",
             f"Took the {column} {listed(rare[column], 3)} for {listed(rare['usual'], 3)}: "
-            "they differ only in letter case.",
+            "they differ only in letter case, spacing or a closing full stop.",
         )
     )
     return merged

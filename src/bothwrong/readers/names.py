@@ -25,14 +25,14 @@ _RANKS: Mapping[str, Sequence[str]] = {
     "result": (
         "result",
         "correct iscorrect resolved isresolved passed solved",
-        "pass success outcome score grade acc accuracy exactmatch pass1 passat1 reward",
+        "pass ok success outcome score grade acc accuracy exactmatch pass1 passat1 reward",
     ),
     "answer": ("prediction predicted pred predictedlabel modelanswer", "answer", "verdict"),
     "expected": (
         "expected",
         "expectedanswer correctanswer target gold goldlabel groundtruth truelabel label reference",
     ),
-    "repeat": ("repeat", "epoch repetition rep run", "runid trial attempt seed"),
+    "repeat": ("repeat", "epoch repetition rep run", "runid trial seed"),
     "class": ("class", "defectclass", "category", "subject"),
     "cost": ("cost costusd usd", "totalcost totalcostusd"),
     "latency": ("latency latencys latencysec latencyseconds latencyms", "durations durationms"),

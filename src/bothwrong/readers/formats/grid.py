@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from statistics import median_low
 
 import polars as pl
 
@@ -39,7 +38,8 @@ def find_header(name: str, rows: Sequence[Sequence[str]], known: Collection[str]
     if not any(filled):
         raise NoResultsError("empty-file", f"{name} is empty.")
     body = [count for count in filled if count]
-    typical = median_low(body[len(body) // 2 :])
+    lower = sorted(body[len(body) // 2 :])
+    typical = lower[len(lower) * 3 // 4]
     # A data frame's index is saved under no name.
     first = next(
         at

@@ -102,7 +102,7 @@ def _object_rows(document: Record) -> list[Any] | None:
         return [dict(zip(document, row, strict=True)) for row in itertools.zip_longest(*values)]
     if _all(values, dict):
         return _keyed_rows(document)
-    if all(isinstance(value, bool) for value in values):
+    if all(isinstance(value, bool) for value in values) and _are_ids(document):
         return [{"item": key, "result": value} for key, value in document.items()]
     tables = [value for value in values if _all(value, dict)]
     if len(tables) != 1:
@@ -119,6 +119,11 @@ def _keyed_rows(document: dict[str, Record]) -> list[Any] | None:
     if any(names.names_role(key, role) for key in inner for role in ("result", "truth")):
         return [{"item": key, **row} for key, row in document.items()]
     return None
+
+
+def _are_ids(keys: Iterable[str]) -> bool:
+    """As against the switches in a file of settings."""
+    return all(any(map(str.isdigit, key)) for key in keys)
 
 
 def _all(values: Any, kind: type) -> bool:

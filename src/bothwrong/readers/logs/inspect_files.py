@@ -87,7 +87,7 @@ class Message(Struct):
         return "\n".join(part.text for part in self.content if part.type == "text")
 
 
-class Usage(Struct):
+class Usage(Struct, gc=False):
     input_tokens: int = 0
     output_tokens: int = 0
     total_tokens: int = 0
@@ -108,12 +108,12 @@ class Output(Struct):
     time: float | None = None
 
 
-class Billed(Struct):
+class Billed(Struct, gc=False):
     usage: Usage | None = None
     time: float | None = None
 
 
-class Event(Struct):
+class Event(Struct, gc=False):
     """Every kind of event, so the types are loose."""
 
     event: str = ""
@@ -124,7 +124,7 @@ class Event(Struct):
     cache: Any = None
     error: Any = None
     working_time: float | None = None
-    output: Billed | str | None = None
+    output: Billed | str | list[Any] | None = None
 
     @property
     def reply(self) -> Billed:
@@ -242,13 +242,15 @@ def _archived_samples(
     for name in archive.members:
         if found := _CHUNK.fullmatch(name):
             chunks.setdefault(found[1], []).append((int(found[3]), found[2], name))
-    for name in archive.members:
-        found = _SAMPLE.fullmatch(name)
-        if found and (keys is None or found[1] in keys):
-            sample = decoding.decode(archive.read(name), Sample, f"{path}, {name}")
-            if found[2] != ".json":
-                _add_chunks(sample, sorted(chunks.get(found[1], [])), path, archive)
-            yield sample
+
+    def sample_in(name: str) -> Sample:
+        sample = decoding.decode(archive.read(name), Sample, f"{path}, {name}")
+        if name.endswith("/sample.json"):
+            _add_chunks(sample, sorted(chunks.get(sample.key, [])), path, archive)
+        return sample
+
+    named = filter(None, map(_SAMPLE.fullmatch, archive.members))
+    return archive.each(sample_in, [one[0] for one in named if keys is None or one[1] in keys])
 
 
 def _add_chunks(

@@ -1,13 +1,14 @@
 """Inspect AI's logs, as .eval archives or as JSON."""
 
 import itertools
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from bothwrong.errors import Notice
 from bothwrong.outcomes import Evidence
-from bothwrong.readers.formats.json_text import as_text
 from bothwrong.readers.logs import content, prices, scores
 from bothwrong.readers.logs.inspect_files import Event, Header, Sample, Score, Usage, open_log
 from bothwrong.readers.logs.run import Collector, Entry, Headline, Run, flattened, setting_text
@@ -83,8 +84,10 @@ def _run(path: Path, header: Header) -> Run:
         **flattened({f"{kind}_limit": spec.config.get(f"{kind}_limit") for kind in _LIMITS}),
         "base_url": spec.model_base_url,
     }
-    for at, step in enumerate(steps):
-        twin = "'" * sum(other.solver == step.solver for other in steps[:at])
+    used: Counter[str] = Counter()
+    for step in steps:
+        used[step.solver] += 1
+        twin = f"#{used[step.solver]}" if used[step.solver] > 1 else ""
         given = step.params if step.params_passed is None else step.params_passed
         for name, value in flattened(given, _PLUMBING).items():
             settings[f"{step.solver.rpartition('/')[2]}{twin}.{name}"] = value
@@ -234,15 +237,20 @@ def _cost(header: Header, sample: Sample, calls: Sequence[Event]) -> tuple[float
     for model, usage in used:
         cost = usage.total_cost if usage else None
         if usage and cost is None and not header.eval.model_base_url:
-            provider, _, name = (as_text(model) or "").partition("/")
-            if provider != "openrouter":
-                name = name.removeprefix("azure/").removeprefix("vertex/").removeprefix("bedrock/")
-            cost = prices.estimate(provider, name, _tokens(usage), header.eval.created)
+            cost = prices.estimate(*_listed_as(str(model)), _tokens(usage), header.eval.created)
             estimated = True
         if cost is None:
             return None, False
         total += cost
     return (total if used else None), estimated
+
+
+@cache
+def _listed_as(model: str) -> tuple[str, str]:
+    """A provider may be reached through a cloud, as in anthropic/bedrock/NAME."""
+    provider, _, name = model.partition("/")
+    cloud, _, rest = name.partition("/")
+    return (cloud, rest) if cloud in ("azure", "vertex", "bedrock") else (provider, name)
 
 
 def _tokens(usage: Usage) -> prices.Tokens:

@@ -1,6 +1,7 @@
 """What a call would have cost at list prices, for logs that hold only tokens."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,34 +21,32 @@ class Tokens(NamedTuple):
     cache_write: int = 0
 
 
+class _Rates(NamedTuple):
+    above: int  # input tokens
+    call: float
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+
+
 def estimate(provider: str, model: str, tokens: Tokens, when: str | None) -> float | None:
     """None for a model that runs locally, or whose price is not listed: never 0."""
     if provider not in _HOSTED or not tokens.input:
         return None
-    return _priced(_PROVIDERS.get(provider, provider), model, tokens, (when or "")[:10])
-
-
-@lru_cache(maxsize=50_000)
-def _priced(provider: str, model: str, tokens: Tokens, day: str) -> float | None:
-    if (prices := _prices(provider, model, day)) is None:
+    tiers = _tiers(_PROVIDERS.get(provider, provider), model, (when or "")[:10])
+    rates = next((tier for tier in reversed(tiers) if tokens.input > tier.above), None)
+    fresh = tokens.input - tokens.cache_read - tokens.cache_write
+    if rates is None or fresh < 0:
         return None
-    from genai_prices import Usage
-
-    usage = Usage(
-        input_tokens=tokens.input,
-        output_tokens=tokens.output,
-        cache_read_tokens=tokens.cache_read or None,
-        cache_write_tokens=tokens.cache_write or None,
-    )
-    try:
-        return float(prices.calc_price(usage)["total_price"]) or None
-    except ValueError:  # the log's counts contradict each other
-        return None
+    cached = tokens.cache_read * rates.cache_read + tokens.cache_write * rates.cache_write
+    return rates.call + fresh * rates.input + cached + tokens.output * rates.output or None
 
 
 @lru_cache(maxsize=1000)
-def _prices(provider: str, model: str, day: str) -> Any:
-    from genai_prices import Usage, calc_price
+def _tiers(provider: str, model: str, day: str) -> list[_Rates]:
+    """Asking the library about each call would take longer than reading the log."""
+    from genai_prices import Usage, calc_price, types
 
     try:
         noon = datetime.fromisoformat(f"{day}T12:00").replace(tzinfo=UTC)
@@ -56,5 +55,21 @@ def _prices(provider: str, model: str, day: str) -> Any:
     try:
         listed = calc_price(Usage(), model, provider_id=provider, genai_request_timestamp=noon)
     except LookupError:
-        return None
-    return listed.model_price
+        return []
+    tiered = (p for p in vars(listed.model_price).values() if isinstance(p, types.TieredPrices))
+    starts = {0, *(tier.start for price in tiered for tier in price.tiers)}
+    return [_rates(listed.model_price, start) for start in sorted(starts)]
+
+
+def _rates(prices: Any, above: int) -> _Rates:
+    """Within a tier the price is linear, so one more token of each kind shows its rate."""
+    from genai_prices import Usage
+
+    def price(more: int = 1, **tokens: int) -> Decimal:
+        return Decimal(prices.calc_price(Usage(input_tokens=above + more, **tokens))["total_price"])
+
+    base = price()
+    each = price(2) - base
+    others = (price(output_tokens=1), price(2, cache_read_tokens=1), price(2, cache_write_tokens=1))
+    call = base - each * (above + 1)
+    return _Rates(above, float(call), float(each), *(float(other - base) for other in others))

@@ -10,8 +10,15 @@ from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import Evidence
 from bothwrong.readers import names
 from bothwrong.readers.formats.json_text import as_text
-from bothwrong.readers.logs import content
-from bothwrong.readers.logs.promptfoo_files import Grading, Response, Result, results
+from bothwrong.readers.logs import content, decoding
+from bothwrong.readers.logs.promptfoo_files import (
+    Counts,
+    Grading,
+    PromptSummary,
+    Response,
+    Result,
+    results,
+)
 from bothwrong.readers.logs.run import Collector, Entry, Headline, Run, flattened
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import EmptyLogError
@@ -124,12 +131,14 @@ def _providers(path: Path, survey: _Survey, options: ReadOptions) -> Iterator[Ru
     runs = {column: _provider_run(path, column, survey) for column in survey.columns}
     collectors = {column: Collector(options) for column in survey.columns}
     metric = options.get("score") if options.get("score") in survey.metrics else None
-    asked: Counter[tuple[_Column, str]] = Counter()
+    asked: set[tuple[_Column, str, int]] = set()
     unchecked = 0
     for key, result in results(path, {}):
         column, entry = _column(result), _entry(result, survey)
-        asked[column, entry.item] += 1
-        entry.repeat, entry.key, entry.uid = asked[column, entry.item], key, result.id
+        entry.repeat, entry.key, entry.uid = (result.repeat_index or 0) + 1, key, result.id
+        while (column, entry.item, entry.repeat) in asked:  # earlier releases do not number them
+            entry.repeat += 1
+        asked.add((column, entry.item, entry.repeat))
         _add_answer(entry, result, metric)
         _add_cost(entry, result, runs[column])
         unchecked += entry.failure == "not-scored"
@@ -146,23 +155,27 @@ def _providers(path: Path, survey: _Survey, options: ReadOptions) -> Iterator[Ru
 
 
 def _provider_run(path: Path, column: _Column, survey: _Survey) -> Run:
-    prompts = survey.about.get("prompts") or survey.about.get("table.head", {}).get("prompts")
-    own = prompts[column.index_] if len(prompts or ()) > column.index_ else {}
-    own = own if own.get("provider") == column.label and own.get("label") == column.prompt else {}
+    own = _prompt_summary(path, column, survey)
     twins = [other for other in survey.columns if other[1:] == column[1:]]
     configs = _configs(survey, column)
     config = configs[twins.index(column)] if len(configs) == len(twins) else None
     settings = {"prompt": column.prompt, "provider": column.provider}
-    settings |= flattened({"template": own.get("raw"), **(config or {})}, _PLUMBING)
+    settings |= flattened({"template": own and own.raw, **(config or {})}, _PLUMBING)
     if len(twins) > 1 and config is None:
         settings["column"] = str(twins.index(column) + 1)
-    counts = own.get("metrics") or {}
-    total = sum(counts.get(f"test{kind}Count") or 0 for kind in ("Pass", "Fail", "Error"))
-    headline = Headline((counts.get("testPassCount") or 0) / total, total) if total else None
-    known = config is not None and bool(own)
-    return Run(
-        path, "promptfoo", column.label, "", settings, known, survey.started, None, None, headline
-    )
+    counts = own.metrics if own and own.metrics else Counts()
+    total = counts.test_pass_count + counts.test_fail_count + counts.test_error_count
+    headline = Headline(counts.test_pass_count / total, total) if total else None
+    run = Run(path, "promptfoo", column.label, "", settings, started=survey.started)
+    run.settings_known, run.headline = config is not None and bool(own), headline
+    return run
+
+
+def _prompt_summary(path: Path, column: _Column, survey: _Survey) -> PromptSummary | None:
+    given = survey.about.get("prompts") or _mapping(survey.about.get("table.head")).get("prompts")
+    every = decoding.convert(given or [], list[PromptSummary], str(path))
+    own = every[column.index_] if 0 <= column.index_ < len(every) else None
+    return own if own and (own.provider, own.label) == (column.label, column.prompt) else None
 
 
 def _configs(survey: _Survey, column: _Column) -> list[dict[str, Any]]:
@@ -176,8 +189,12 @@ def _configs(survey: _Survey, column: _Column) -> list[dict[str, Any]]:
         provider = provider if isinstance(provider, dict) else {"id": provider}
         given = str(provider.get("label") or provider.get("id"))
         if column.label in (given, given.replace(":chat:", ":")):
-            configs.append(provider.get("config") or {})
+            configs.append(_mapping(provider.get("config")))
     return configs
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _add_answer(entry: Entry, result: Result, metric: str | None) -> None:
@@ -294,6 +311,6 @@ def _judged(entry: Entry, check: Grading, truth: str | None, by: str, survey: _S
     entry.reply = as_text(check.reason)
     if usage := check.tokens_used:
         entry.cached, entry.cost_estimated = usage.replayed, True
-        if not {"apiBaseUrl", "apiHost"} & set(_grader(check).get("config") or ()):
+        if not {"apiBaseUrl", "apiHost"} & _mapping(_grader(check).get("config")).keys():
             entry.cost = usage.price(by, survey.started)
     return entry

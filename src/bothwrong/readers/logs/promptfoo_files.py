@@ -91,6 +91,17 @@ class Prompt(Struct):
     display: str | None = None  # the label's first name
 
 
+class Counts(Struct, rename="camel"):
+    test_pass_count: int = 0
+    test_fail_count: int = 0
+    test_error_count: int = 0
+
+
+class PromptSummary(Prompt):
+    provider: Any = None
+    metrics: Counts | None = None
+
+
 class TestCase(Struct):
     vars: dict[str, Any] | None = None
     description: str | None = None
@@ -106,7 +117,6 @@ class Result(Struct, rename="camel"):
     provider: Provider = field(default_factory=Provider)
     prompt: Prompt = field(default_factory=Prompt)
     prompt_idx: int | None = None
-    test_idx: int | None = None
     repeat_index: int | None = None
     vars: dict[str, Any] | None = None
     test_case: TestCase = field(default_factory=TestCase)

@@ -28,8 +28,10 @@ def tool_of(path: Path, kind: Kind) -> str | None:
         with zipfile.ZipFile(path) as archive:
             ours = {"header.json", "_journal/start.json"} & set(archive.namelist())
         return "inspect" if ours else None
-    if path.name in HELM_FILES[1:] and (spec := path.with_name(HELM_FILES[0])).is_file():
-        path = spec
+    spec = path.with_name(HELM_FILES[0])
+    of_a_run = path.name in HELM_FILES and spec.is_file()
+    if of_a_run and _has(_peek(spec, _HEADS[-1], lines=False), "adapter_spec"):
+        return "helm"
     for size in _HEADS:
         top = _peek(path, size, lines=kind == "json-lines")
         first = top[0] if isinstance(top, list) and top else top
@@ -83,7 +85,7 @@ def _is_swebench(top: dict[str, Any]) -> bool:
 
 _SIGNS: Mapping[str, Callable[[dict[str, Any]], bool]] = {
     "inspect": lambda top: _has(top.get("eval"), "task") or _has(top.get("eval"), "dataset"),
-    "helm": lambda top: _has(top, "adapter_spec", "scenario_spec"),
+    "helm": lambda top: "request_states" in top or _has(top, "instance_id", "train_trial_index"),
     "lm-eval": lambda top: _has(top, "doc_id", "doc", "resps") or _has(top, "doc_id", "arguments"),
     LM_EVAL_RESULTS: lambda top: (
         isinstance(top.get("results"), dict)
@@ -100,8 +102,9 @@ def logs_of(tool: str, path: Path, *, alone: bool) -> Iterator[tuple[str, Path, 
     In a folder, a file that only accompanies a log stands for none: the log itself is there.
     """
     if tool == "helm":
-        if alone or path.name not in HELM_FILES[1:]:
-            spec = path.with_name(HELM_FILES[0]) if path.name in HELM_FILES else path
+        if not (spec := path.with_name(HELM_FILES[0])).is_file():
+            raise EmptyLogError("empty-log", f"{path} is HELM's, but {spec.name} is not beside it.")
+        if alone or path == spec:
             yield tool, spec, spec
     elif tool == LM_EVAL_RESULTS:
         samples = _samples_beside(path)

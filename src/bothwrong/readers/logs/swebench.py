@@ -178,8 +178,7 @@ def _instance_reports(paths: Sequence[Path], options: ReadOptions) -> Run:
     for path in paths:
         details |= decoding.load(path, dict[str, _Detail])
     folder = paths[0].resolve().parent.parent
-    if len(paths) > 1:
-        details |= dict(_unreported(folder, details))
+    details |= dict(_unreported(folder, details))
     run = Run(paths[0], "swebench", _named(folder).replace("__", "/"))
     run.lineage = None if folder.name in _NAMELESS else folder.parent.name
     return _filled(run, details, options)

@@ -62,7 +62,9 @@ def _lay_out(grid: Grid, top: pl.DataFrame, stated: Roles, options: ReadOptions)
         roles["item"] = (_saved_index(grid, free, roles),)
     if _says_result(roles, free):
         return Layout(roles, {None: {}}, score=_score(roles, free))
-    if "seat" in roles:
+    if "seat" in roles and "seat" not in stated and _is_a_seat(top[roles["seat"][0]]):
+        free = [name for name in grid.columns if name in free or (name,) == roles["seat"]]
+    elif "seat" in roles:
         raise _lacks(grid, "result", "or give --column answer=NAME --column expected=NAME")
     return _wide(grid, top, roles, free, options)
 
@@ -76,6 +78,11 @@ def stated_in(grid: Grid, options: ReadOptions) -> Roles:
         if name is not None
     }
     return {role: used for role, used in found.items() if used is not None}
+
+
+def _is_a_seat(column: pl.Series) -> bool:
+    """In a wide table, a column called critic or judge holds that seat's results."""
+    return _share(_spellings(column), {*results.WORDS, *TRUTHS, "0", "1"}) > 0.9
 
 
 def _saved_index(grid: Grid, free: list[str], roles: Roles) -> str:

@@ -15,9 +15,10 @@ from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import NoResultsError, Part
 from bothwrong.readers.tables import cells, numbers, results
 from bothwrong.readers.tables.layout import Layout, Roles, lay_out, stated_in
-from bothwrong.readers.wording import counted, quoted
+from bothwrong.readers.wording import counted, listed, quoted
 
 _IDS = [role for role, dtype in SCHEMA.items() if dtype == pl.Categorical]
+_BLANK = ("", "```")  # the second closes a table that was copied from a chat
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall", "accuracy")
 _READERS: Mapping[str, Callable[[pl.Series], pl.Series]] = {
     "truth": cells.truths,
@@ -55,6 +56,7 @@ class _Reader:
         self._grid, self._layout, self._options = grid, layout, options
         self._passed_over: Counter[str] = Counter()
         self._odd: Counter[str] = Counter()
+        self._filled: set[str] = set()  # a wide table's seats that have any cell
         self.most_rows = limits.ROWS // len(layout.seats)
 
     def read(self, batch: pl.DataFrame, *, last: bool) -> list[pl.DataFrame]:
@@ -72,10 +74,13 @@ class _Reader:
             where = self._grid.where(batch[ROW][error.index])
             what = "an empty cell" if error.value is None else quoted(error.value)
             message = f"{where}: {what} in the column {quoted(error.column)} {error.problem}"
+            if None not in self._layout.seats and error.column in self._layout.seats:
+                message += f" If it is no seat, give --column {quoted(f'ignore={error.column}')}."
             raise InputError(error.code, message) from None
         return tables
 
     def finish(self, table: pl.DataFrame) -> Part:
+        table = self._without_empty_seats(table)
         grid, layout, row_numbers = self._grid, self._layout, table[ROW]
         return Part(
             table.drop(ROW),
@@ -88,6 +93,14 @@ class _Reader:
             found=frozenset(stated_in(grid, self._options)),
             offered=tuple(grid.columns),
         )
+
+    def _without_empty_seats(self, table: pl.DataFrame) -> pl.DataFrame:
+        """In a wide table, a column with nothing in it is more likely for notes."""
+        empty = [seat for seat in self._layout.seats if seat and seat not in self._filled]
+        if not empty or not self._filled:
+            return table
+        self._passed_over[f"the empty columns {listed(empty, 5)}"] = 1
+        return table.filter(~pl.col("seat").is_in(empty))
 
     def _notices(self) -> Iterator[Notice]:
         if count := self._odd["dates"]:
@@ -113,9 +126,9 @@ class _Reader:
             header = pl.select(pl.all_horizontal(same).fill_null(False)).to_series()
             self._passed_over["repeated header{s}"] += int(header.sum())
             batch = batch.filter(~header)
-        if (items == "").any():
+        if items.is_in(_BLANK).any():
             blank = (
-                cells.as_text(batch[column]).str.strip_chars().fill_null("") == ""
+                cells.as_text(batch[column]).str.strip_chars().fill_null("").is_in(_BLANK)
                 for column in self._grid.columns
             )
             batch = batch.filter(~pl.all_horizontal(blank))
@@ -219,4 +232,8 @@ class _Reader:
         self, batch: pl.DataFrame, shared: dict[str, pl.Series], seat: str | None, own: Roles
     ) -> pl.DataFrame:
         table = pl.DataFrame({**shared, **self._columns(batch, own), ROW: batch[ROW]})
-        return table if seat is None else table.with_columns(seat=pl.lit(seat, pl.Categorical))
+        if seat is None:
+            return table
+        if any(cells.texts(batch[own[role][0]]).count() for role in own if role != "expected"):
+            self._filled.add(seat)
+        return table.with_columns(seat=pl.lit(seat, pl.Categorical))
