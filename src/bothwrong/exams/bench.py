@@ -98,6 +98,8 @@ class Benches:
     def grade(self, batch: Batch) -> Iterator[tuple[Mutant, Verdict]]:
         """Verdicts as they come."""
         self._lessons.flaky.update(batch.flaky)
+        if not (batch.afresh or batch.plan.settings.fresh):
+            batch.plan.language.expect(batch.plan.sources, batch.mutants)
         waiting = deque(batch.mutants)
         done: SimpleQueue[tuple[Mutant, Verdict] | BaseException] = SimpleQueue()
 
@@ -109,18 +111,23 @@ class Benches:
             except BaseException as error:
                 done.put(error)
 
-        for _ in range(min(self.count, -(-len(waiting) // _MUTANTS_WORTH_A_BENCH))):
-            threading.Thread(target=work, daemon=True).start()
+        needed = min(self.count, -(-len(waiting) // _MUTANTS_WORTH_A_BENCH))
+        workers = [threading.Thread(target=work, daemon=True) for _ in range(needed)]
+        for worker in workers:
+            worker.start()
         try:
             for _ in batch.mutants:
                 if isinstance(result := done.get(), BaseException):
                     raise result
                 yield result
+            for worker in workers:
+                worker.join()
         finally:
             waiting.clear()
 
     def close(self) -> None:
-        self._sandbox.stop()
+        if self._idle.qsize() < self.count:
+            self._sandbox.stop()
         for bench in [self._idle.get() for _ in self._all]:
             bench.close()
             self._idle.put(bench)

@@ -109,8 +109,15 @@ class Language(ABC):
     def toolchain(self) -> str:
         """The tools and dependencies, in words that change when they do. Refuses if absent."""
 
+    def versions(self) -> dict[str, str]:
+        """Of tools and dependencies, by name. Another machine that has one must have the same."""
+        return {}
+
     @abstractmethod
     def runner(self, workspace: Workspace) -> Runner: ...
+
+    def expect(self, sources: Mapping[str, Source], mutants: Sequence[Mutant]) -> None:  # noqa: B027
+        """Word of the mutants to come, for shortcuts that share work between them."""
 
     def shortcut(self, new_workspace: Callable[[], Workspace]) -> Shortcut | None:
         return None

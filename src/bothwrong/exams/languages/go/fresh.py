@@ -11,7 +11,7 @@ from bothwrong.exams.languages.go import rewriting
 from bothwrong.exams.languages.go.toolchain import Toolchain, build_cache
 from bothwrong.exams.source import Source, bytes_of
 from bothwrong.exams.workspace import Workspace
-from bothwrong.sandbox import Limits, Ran
+from bothwrong.sandbox import Access, Limits, Ran
 
 # `go test -exec` hands each test binary to this, which keeps it with its arguments, unrun.
 _KEEPER = b"""#!/bin/sh
@@ -46,30 +46,33 @@ class FreshRunner(Runner):
         return self.suite(source, source.text, limits, ignore)
 
     def suite(self, source: Source, text: str, limits: Limits, ignore: Collection[str]) -> Run:
-        self._put(source, text)
-        built = self._build(self._packages or ["./..."])
+        self.put(source, text)
+        built = self.build()
         flags = [] if ignore else ["-test.failfast"]
-        return built if isinstance(built, Run) else self._run_all(built, flags, limits, ignore)
+        return built if isinstance(built, Run) else self.run_all(built, flags, limits, ignore)
 
     def alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
-        self._put(source, text)
+        self.put(source, text)
         self._workspace.write(self._workspace.root / test.path, bytes_of(test.text))
-        built = self._build([f"./{PurePosixPath(test.path).parent}"])
+        built = self.build([f"./{PurePosixPath(test.path).parent}"])
         only = f"-test.run=^({'|'.join(rewriting.test_names(test.text))})$"
         flags = [only, "-test.skip=", "-test.failfast=false"]
-        return built if isinstance(built, Run) else self._run_all(built, flags, limits, ())
+        return built if isinstance(built, Run) else self.run_all(built, flags, limits, ())
 
-    def _put(self, source: Source, text: str) -> None:
+    def put(self, source: Source, text: str) -> None:
         """The file itself changes, not an overlay, so that a child `go` sees the mutant too."""
         self._workspace.restore()
         self._workspace.write(self._workspace.root / source.path, source.encode(text))
 
-    def _build(self, packages: Sequence[str]) -> list[Binary] | Run:
+    def build(
+        self, packages: Sequence[str] = (), flags: Sequence[str] = (), at: Path | None = None
+    ) -> list[Binary] | Run:
         cache, scratch = build_cache(), self._workspace.scratch
         go = [self._toolchain.program, "test", "-vet=off", "-count=1", f"-exec='{self._keeper}'"]
         env = self._toolchain.env(cache) | {"BINARIES": str(scratch)}
         access = self._toolchain.access(cache)
-        ran = self._workspace.run([*go, *packages, *self._flags], Limits(), env, access)
+        argv = [*go, *flags, *(packages or self._packages or ["./..."]), *self._flags]
+        ran = self._workspace.run(argv, Limits(), env, access, at)
         if not ran.ok:
             lines = self._workspace.tidy(ran.output).splitlines()
             errors = "\n".join(line for line in lines if not line.startswith(("FAIL", "ok ", "? ")))
@@ -80,21 +83,28 @@ class FreshRunner(Runner):
             binaries.append(Binary(kept / "test", Path(folder), arguments))
         return sorted(binaries, key=lambda binary: binary.folder)
 
-    def _run_all(
-        self, binaries: list[Binary], flags: list[str], limits: Limits, ignore: Collection[str]
+    def run_all(
+        self,
+        binaries: list[Binary],
+        flags: list[str],
+        limits: Limits,
+        ignore: Collection[str],
+        to_the_end: bool = False,
     ) -> Run:
+        """Stops after the first package with a failure, unless it is to go `to_the_end`."""
         env = self._toolchain.env(self._workspace.base / "tmp" / "go-build")
         whole = Run()
         for binary in binaries:
             argv = [str(binary.program), *binary.arguments, "-test.v=test2json", *flags]
-            ran = self._workspace.run(argv, limits, env, self._toolchain.access(), binary.folder)
+            access = Access(readable=(*self._toolchain.access().readable, binary.program))
+            ran = self._workspace.run(argv, limits, env, access, binary.folder)
             package = os.path.relpath(binary.folder, self._workspace.root)
             cases, fault = _read(ran, package)
             cases |= dict.fromkeys(set(cases) & set(ignore), "skipped")
             output = self._workspace.tidy(ran.output.replace("\x16", ""))
             cpu, wall = whole.cpu + ran.cpu, whole.wall + ran.wall
             whole = replace(whole, cases={**whole.cases, **cases}, cpu=cpu, wall=wall)
-            if fault or whole.having("failed"):
+            if fault or (whole.having("failed") and not to_the_end):
                 return replace(whole, fault=fault, output=output)
         return whole
 

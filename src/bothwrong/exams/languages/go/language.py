@@ -1,28 +1,54 @@
 """The Go back end's parts, put together."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from bothwrong.exams.languages.base import Brief, Language, Run, Runner
+from bothwrong.exams.languages.base import Brief, Language, Run, Shortcut
 from bothwrong.exams.languages.go import rewriting, rules
 from bothwrong.exams.languages.go.fresh import FreshRunner
+from bothwrong.exams.languages.go.lots import Lots
+from bothwrong.exams.languages.go.shared import SharedBuilds
 from bothwrong.exams.languages.go.toolchain import find_toolchain
 from bothwrong.exams.mutants import Edit, Mutant
+from bothwrong.exams.settings import Settings
+from bothwrong.exams.snapshot import Snapshot
 from bothwrong.exams.source import Function, Source
 from bothwrong.exams.workspace import Workspace
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
+# With these, a build measures, rewrites or replaces the source, or the run depends on its speed.
+_UNSHARABLE = re.compile(r"-(test\.)?(cover|overlay|toolexec|compiler|bench|fuzz)")
 
 
 class Go(Language):
     name = "Go"
 
+    def __init__(self, snapshot: Snapshot, targets: Sequence[str], settings: Settings) -> None:
+        super().__init__(snapshot, targets, settings)
+        self._lots = Lots(snapshot)
+
     def toolchain(self) -> str:
         return repr(find_toolchain(self.snapshot.root))
 
-    def runner(self, workspace: Workspace) -> Runner:
+    def versions(self) -> dict[str, str]:
+        found = find_toolchain(self.snapshot.root)
+        return {"Go": found.goversion, "GOFLAGS": found.goflags, "CGO_ENABLED": found.cgo_enabled}
+
+    def runner(self, workspace: Workspace) -> FreshRunner:
         return FreshRunner(workspace, find_toolchain(self.snapshot.root), self.test_args)
+
+    def expect(self, sources: Mapping[str, Source], mutants: Sequence[Mutant]) -> None:
+        self._lots.add(sources, mutants)
+
+    def shortcut(self, new_workspace: Callable[[], Workspace]) -> Shortcut | None:
+        toolchain = find_toolchain(self.snapshot.root)
+        flags = [*self.test_args, *toolchain.goflags.split()]
+        if any(_UNSHARABLE.match(flag.replace("--", "-", 1)) for flag in flags):
+            return None
+        workspace = new_workspace()
+        fresh = FreshRunner(workspace, toolchain, self.test_args)
+        return SharedBuilds(workspace, fresh, self._lots, self._import_path, self.settings.sandbox)
 
     def functions(self, text: str) -> Iterable[Function]:
         return rewriting.functions(text)

@@ -11,7 +11,7 @@ from bothwrong.exams.languages.syntax import Splice, Tree, descend, field, text
 from bothwrong.exams.mutants import Mutant
 from bothwrong.exams.source import Function, Source
 
-_TRIP = 'go panic("tripped"); select {};'  # no `recover` can swallow it
+TRIP = 'go panic("tripped"); select {};'  # no `recover` can swallow it
 _STRINGS = ("interpreted_string_literal", "raw_string_literal", "rune_literal")
 _TAKES_T = re.compile(r"\(\s*(\w+)\s+\*testing\.T\s*\)")
 
@@ -37,7 +37,7 @@ def test_names(test: str) -> list[str]:
 
 
 def unloadable(source: Source) -> str:
-    return f"{source.text}\nfunc init() {{ {_TRIP} }}\n"
+    return f"{source.text}\nfunc init() {{ {TRIP} }}\n"
 
 
 def tripwired(source: Source, mutant: Mutant) -> str:
@@ -47,7 +47,7 @@ def tripwired(source: Source, mutant: Mutant) -> str:
     nodes = (
         node for name, node in _declarations(tree) if name != "init" or mutant.function == name
     )
-    return tree.spliced(splice for node in nodes for splice in _at_entry(node, _TRIP))
+    return tree.spliced(splice for node in nodes for splice in _at_entry(node, TRIP))
 
 
 def reworded(source: Source, mutant: Mutant) -> str:

@@ -1,0 +1,121 @@
+"""Decides which mutants mean the same, as a copy of one function, as they would built alone."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from bothwrong.exams.languages.go import names
+from bothwrong.exams.languages.go.rewriting import parse
+from bothwrong.exams.languages.syntax import descend, field, text
+from bothwrong.exams.mutants import Mutant
+from bothwrong.exams.snapshot import Snapshot
+from bothwrong.exams.source import Source, text_of
+
+PREFIX = "_bothwrong"  # of every name that a shared build adds
+_DIRECTIVE = re.compile(r"//go:|//export |/[/*]line ")
+_RENUMBERED = re.compile(r"^//line |/\*line ", re.MULTILINE)
+_SEES_THE_STACK = {"Caller", "Callers", "Stack", "PrintStack", "Output"}
+_EMBED = re.compile(rb"//go:embed\s(.*)")
+
+
+@dataclass(frozen=True)
+class Variant:
+    function: Node  # as it stands in the source
+    body: str  # as the mutant has it
+
+
+class Safety:
+    def __init__(self, snapshot: Snapshot, source: Source) -> None:
+        self._source, tree = source, parse(source.text)
+        declarations = [node for node in tree.root.named_children if node.type != "comment"]
+        imports = [node for node in declarations if node.type == "import_declaration"]
+        self._mentions = {n: names.Mentions(n) for n in declarations if n not in imports}
+        self._import_words = {word for node in imports for word in names.words(node)}
+        self._package = names.Package.at(snapshot, PurePosixPath(source.path).parent)
+        self._initialisers = self._package.initialisers()
+        plain = not tree.root.has_error and _is_plain(source, imports, snapshot)
+        self._bodies = [
+            (tree.offset(body.start_byte), tree.offset(body.end_byte), node)
+            for node in declarations
+            if plain and node.type in names.FUNCTIONS
+            if (body := node.child_by_field_name("body")) and _can_be_copied(node)
+        ]
+
+    def variant(self, mutant: Mutant) -> Variant | None:
+        """None unless the edit lies within one function's body, and has no effect outside it."""
+        first, last = mutant.span(self._source)
+        around = (one for one in self._bodies if one[0] < first and last < one[1])
+        start, end, function = next(around, (0, 0, None))
+        if not function:
+            return None
+        body = mutant.apply(self._source)[start : end + len(mutant.replace) - len(mutant.search)]
+        header = text(function).removesuffix(text(field(function, "body")))
+        root = parse(f"{header}{body}\n").root
+        if root.has_error or root.named_child_count != 1 or PREFIX in body:
+            return None
+        changed = root.named_children[0]
+        if text(changed) != header + body or not _can_be_copied(changed):
+            return None
+        mentions = names.Mentions(changed)
+        if self._may_orphan_import(function, mentions) or self._may_reorder(function, mentions):
+            return None
+        return Variant(function, body)
+
+    def _may_orphan_import(self, function: Node, after: names.Mentions) -> bool:
+        """Alone it would not build. Beside the original function, the import is still in use."""
+        before = self._mentions[function]
+        others = [after, *(found for node, found in self._mentions.items() if node != function)]
+        return any(
+            not any(mentions.only_qualifies(name) for mentions in others)
+            for name in before.before_dot
+            if name in self._import_words or before.only_qualifies(name)
+            if (before.before_dot[name], before.all[name])
+            != (after.before_dot[name], after.all[name])
+        )
+
+    def _may_reorder(self, function: Node, after: names.Mentions) -> bool:
+        """Go orders a package's variables, and finds cycles, by what their functions mention."""
+        differing = set(self._mentions[function].all) ^ set(after.all)
+        bears = text(field(function, "name")) in self._initialisers
+        return bears and not differing.isdisjoint(self._package.uses)
+
+
+def _is_plain(source: Source, imports: list[Node], snapshot: Snapshot) -> bool:
+    """No cgo, no import whose names come unqualified, and nothing that reads the file as data."""
+    specs = [node for top in imports for node in descend(top) if node.type == "import_spec"]
+    return not (
+        any(text(spec) in ('"C"', "`C`") or spec.children[0].type == "dot" for spec in specs)
+        or PREFIX in source.text
+        or _RENUMBERED.search(source.text)
+        or _is_embedded(PurePosixPath(source.path), snapshot)
+    )
+
+
+def _is_embedded(file: PurePosixPath, snapshot: Snapshot) -> bool:
+    packages = names.go_files(snapshot)
+    for folder in file.parents:
+        lines = (line for data in packages[folder] for line in _EMBED.findall(data))
+        inner = file.relative_to(folder)
+        for word in (word for line in lines for word in text_of(line).split()):
+            pattern = word.strip('"`').removeprefix("all:").replace("[^", "[!")
+            if any(fnmatch(str(path), pattern) for path in (inner, *inner.parents[:-1])):
+                return True
+    return False
+
+
+def _can_be_copied(function: Node) -> bool:
+    """A copy runs one frame deeper, where `recover` does nothing, and without the directives."""
+    comments, node = [], function.prev_sibling
+    while node and node.type == "comment":
+        comments.append(text(node))
+        node = node.prev_sibling
+    code = text(function)
+    own = descend(function, lambda inner: inner.type == "func_literal")
+    return not (
+        any(map(_DIRECTIVE.search, [code, *comments]))
+        or ("recover" in code and any(text(inner) == "recover" for inner in own))
+        or any(f".{name}(" in code for name in _SEES_THE_STACK)
+    )

@@ -1,0 +1,166 @@
+"""Runs each mutant from a build that it shares with others, or alone wherever that is unsure."""
+
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from bothwrong.exams.languages.base import Run, Runner, WrittenTest
+from bothwrong.exams.languages.go import merging, rewriting
+from bothwrong.exams.languages.go.fresh import Binary, FreshRunner
+from bothwrong.exams.languages.go.lots import Lot, Lots
+from bothwrong.exams.languages.go.merging import UNLOADABLE, UNMUTATED
+from bothwrong.exams.mutants import Mutant
+from bothwrong.exams.source import Source, bytes_of
+from bothwrong.exams.workspace import Workspace
+from bothwrong.sandbox import Limits
+
+_CHOICE_FILE = ".bothwrong-mutant"
+_MOST_TRIES = 5  # the compiler finds some errors only once others are gone
+_NOT_ITS_OWN = ("syntax error", "initialization cycle", "internal compiler error")
+
+
+class Build:
+    """A lot's test binaries. They are deleted once no bench holds it."""
+
+    def __init__(self) -> None:
+        self.binaries: list[Binary] = []  # each with its folder from the project's root
+        self.numbers: set[int] = set()  # the versions that they can run
+        self.errors: dict[int, str] = {}  # for mutants that do not build
+        self.control = Run()  # of the unmutated copies
+        self.folder = Path(tempfile.mkdtemp(prefix="bothwrong-")).resolve()
+        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+
+_BUILDS = weakref.WeakValueDictionary[tuple[Lot, Path], Build]()
+
+
+class SharedBuilds(Runner):
+    """Both a bench's shortcut and its runner, so that the referee's rules hold unchanged."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        fresh: FreshRunner,
+        lots: Lots,
+        import_path: Callable[[PurePosixPath], str],
+        sandboxed: bool,
+    ) -> None:
+        self._workspace, self._fresh, self._lots = workspace, fresh, lots
+        self._import_path = import_path
+        # Binaries hold the paths they were built at. Under bubblewrap the project's own path
+        # leads to each bench's copy, so one build serves all benches. Elsewhere each makes its own.
+        has_stand_in = sandboxed and sys.platform != "darwin"
+        self._root = workspace.snapshot.root if has_stand_in else workspace.root
+        self._held: Build | None = None
+
+    @property
+    def runner(self) -> Runner:
+        return self
+
+    def grade(self, source: Source, mutant: Mutant, ignore: Collection[str]) -> None:
+        """Every verdict is left to the referee."""
+
+    def close(self) -> None:
+        self._held = None
+
+    def baseline(self, source: Source, limits: Limits, ignore: Collection[str]) -> Run:
+        lot = self._lots.current(source)
+        if lot and (control := self._build_of(lot, limits, ignore).control).passed:
+            return control
+        return self._fresh.baseline(source, limits, ignore)
+
+    def suite(self, source: Source, text: str, limits: Limits, ignore: Collection[str]) -> Run:
+        run = self._shared(source, text, limits, ignore)
+        if text != source.text:
+            self.route = "warm" if run else "fresh"
+        return run or self._fresh.suite(source, text, limits, ignore)
+
+    def alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
+        return self._fresh.alone(source, text, test, limits)
+
+    def _shared(
+        self, source: Source, text: str, limits: Limits, ignore: Collection[str]
+    ) -> Run | None:
+        special = {source.text: UNMUTATED, rewriting.unloadable(source): UNLOADABLE}.get(text)
+        lot, number = self._lots.place(source, text) or (self._lots.current(source), special)
+        if lot is None or number is None:
+            return None
+        build = self._build_of(lot, limits, ignore)
+        if number in build.errors:
+            return Run(fault="does-not-build", output=build.errors[number])
+        if number not in build.numbers:
+            return None
+        # What fails on the unmutated copies can tell a shared build from another. It has no say
+        # here, so only another test's failure settles anything.
+        fussy = set(build.control.having("failed")) - set(ignore)
+        run = self._run(build, source, text, number, limits, {*ignore, *fussy})
+        killers = {_test_function(case) for case in run.having("failed")}
+        if killers & self._lots.measuring_tests and not run.fault:
+            return None
+        return None if fussy and not killers and number != UNLOADABLE else run
+
+    def _run(
+        self,
+        build: Build,
+        source: Source,
+        text: str,
+        number: int,
+        limits: Limits,
+        ignore: Collection[str],
+    ) -> Run:
+        """The real mutant is on disk, for tests that read the source or start a `go` of their own."""
+        root = self._workspace.root
+        self._fresh.put(source, text)
+        self._workspace.write(root / _CHOICE_FILE, str(number).encode())
+        binaries = [replace(binary, folder=root / binary.folder) for binary in build.binaries]
+        if number == UNMUTATED:
+            return self._fresh.run_all(binaries, [], limits, ignore, to_the_end=True)
+        return self._fresh.run_all(binaries, [] if ignore else ["-test.failfast"], limits, ignore)
+
+    def _build_of(self, lot: Lot, limits: Limits, ignore: Collection[str]) -> Build:
+        with lot.building:
+            if not (build := _BUILDS.get((lot, self._root))):
+                build = self._compile(lot)
+                source = lot.source
+                build.control = self._run(build, source, source.text, UNMUTATED, limits, ignore)
+                if build.control.fault or not build.control.having("passed"):
+                    build.numbers.clear()
+                _BUILDS[lot, self._root] = build
+            self._held = build
+        return build
+
+    def _compile(self, lot: Lot) -> Build:
+        build, variants, folder = Build(), dict(lot.variants), PurePosixPath(lot.source.path).parent
+        choice = self._workspace.root / folder / merging.CHOICE_PACKAGE / "choice.go"
+        for _ in range(_MOST_TRIES):
+            merged = merging.Merged(lot.source, variants, self._import_path(folder))
+            self._fresh.put(lot.source, merged.text)
+            self._workspace.write(
+                choice, bytes_of(merging.choice_package(self._root / _CHOICE_FILE))
+            )
+            built = self._fresh.build(flags=["-gcflags=-e"], at=self._root)  # -e: every error
+            if not isinstance(built, Run):
+                build.numbers = {*variants, UNMUTATED, UNLOADABLE}
+                build.binaries = [self._kept(binary, build.folder) for binary in built]
+                break
+            if not (errors := merged.errors(built.output)):
+                break
+            variants = {number: one for number, one in variants.items() if number not in errors}
+            if not any(sign in built.output for sign in _NOT_ITS_OWN):
+                build.errors |= errors
+        if not build.numbers:
+            build.errors.clear()  # only a build that works shows that the fault was theirs
+        return build
+
+    def _kept(self, binary: Binary, folder: Path) -> Binary:
+        program = shutil.move(binary.program.parent, folder)
+        package = binary.folder.relative_to(self._root)
+        return Binary(Path(program, binary.program.name), package, binary.arguments)
+
+
+def _test_function(case: str) -> str:
+    return case.rpartition("::")[2].partition("/")[0]
