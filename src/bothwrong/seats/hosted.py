@@ -29,6 +29,9 @@ _UNMEASURED = {"length": "truncated", "content_filter": "refusal", "error": "pro
 _OURS = {"timeout", "request_timeout", "max_retries", "extra_headers"}
 _OURS |= {"temperature", "top_p", "max_tokens", "seed"}
 
+# The runner reports a dropped setting, from what went out.
+warnings.filterwarnings("ignore", "Sampling parameters", UserWarning)
+
 
 class HostedSeat(Seat):
     def __init__(self, spec: SeatSpec) -> None:
@@ -53,7 +56,7 @@ class HostedSeat(Seat):
             return Reply(unmeasured="prompt-too-long", detail=_said(error), settings=sent)
         except errors.ContentFilterError as error:
             return Reply(unmeasured="refusal", detail=str(error), settings=sent)
-        except (errors.AgentRunError, errors.UserError, httpx2.HTTPError) as error:
+        except Exception as error:  # the libraries raise anything at a malformed reply
             raise self._explain(error) from None
         return _reply(response, sent)
 
@@ -89,6 +92,8 @@ class HostedSeat(Seat):
             "max_retries": 0,
             **(spec.settings or {}),
         }
+        if spec.provider == "anthropic" and (spec.temperature, spec.top_p) != (None, None):
+            stated["extra_headers"] = {"anthropic-version": "2023-06-01"}  # later ones take neither
         return cast(ModelSettings, {k: v for k, v in stated.items() if v is not None})
 
     def _explain(self, error: Exception) -> Exception:
@@ -167,7 +172,10 @@ def _message(turn: Message) -> parts.ModelMessage:
 def _reply(response: parts.ModelResponse, sent: dict[str, Any]) -> Reply:
     details, usage = response.provider_details or {}, response.usage
     why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason")
-    unmeasured = _UNMEASURED.get(response.finish_reason or "")
+    if response.finish_reason is None and not (why or response.parts):
+        raise TransientError("The server answered, but with no reply.")
+    # An ending that the library does not know is not known to be whole.
+    unmeasured = _UNMEASURED.get(response.finish_reason or ("length" if why else "stop"))
     tokens = Tokens(
         usage.input_tokens,
         usage.output_tokens,

@@ -7,8 +7,8 @@ from bothwrong.config import TrialConfig
 from bothwrong.errors import InputError
 from bothwrong.seats import Fingerprint, Message, Request, SeatSpec, fingerprint
 from bothwrong.seats.sources import query_parameters
+from bothwrong.seats.templates import Template
 from bothwrong.trial.items import Item, Items
-from bothwrong.trial.prompts import Template
 
 
 class Brief:

@@ -26,10 +26,10 @@ cost_per_call = 0
 # model = "anthropic:claude-haiku-4-5"      # reads ANTHROPIC_API_KEY
 #
 # [seats.flash]
-# model = "google:gemini-2.5-flash"         # reads GEMINI_API_KEY
+# model = "google:gemini-3.8-flash"         # reads GEMINI_API_KEY
 #
-# [seats.mini]
-# model = "openai:gpt-5-mini"               # reads OPENAI_API_KEY
+# [seats.gpt]
+# model = "openai:gpt-5.5"                  # reads OPENAI_API_KEY
 #
 # [seats.local]
 # model = "ollama:llama3.2"

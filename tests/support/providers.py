@@ -1,0 +1,227 @@
+"""A loopback server that speaks each provider's wire format, and does as the prompt says.
+
+`tests/seats/test_wire_formats.py` holds its replies against the providers' own published types.
+"""
+
+import json
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from bothwrong.seats import SeatSpec
+
+PROVIDERS = ("anthropic", "google", "openai", "ollama")
+MODELS = {
+    "anthropic": "claude-haiku-4-5",
+    "google": "gemini-3.8-flash",
+    "openai": "some-model",
+    "ollama": "tiny",
+}
+
+
+@dataclass
+class Call:
+    provider: str
+    headers: dict
+    body: dict
+    at: float
+    model: str
+
+    @property
+    def texts(self):
+        if self.provider == "google":
+            return [turn["parts"][0]["text"] for turn in self.body["contents"]]
+        contents = [turn["content"] for turn in self.body["messages"]]
+        return [text if isinstance(text, str) else text[0]["text"] for text in contents]
+
+    @property
+    def prompt(self):
+        return self.texts[-1]
+
+
+def answer(provider, model, text, ending="stop"):
+    """100 tokens in, 40 of them cached; 30 out, 20 of them reasoning. Ollama tells no parts."""
+    build = {"anthropic": _anthropic, "google": _google, "openai": _openai, "ollama": _ollama}
+    return 200, build[provider](model, text, ending), {}
+
+
+def _anthropic(model, text, ending):
+    reason = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}[ending]
+    return {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": f"{model}-20251001",
+        "content": [{"type": "text", "text": text}] if text else [],
+        "stop_reason": reason,
+        "stop_sequence": None,
+        "usage": {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 30},
+    }
+
+
+def _google(model, text, ending):
+    reason = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[ending]
+    content = {"role": "model", **({"parts": [{"text": text}]} if text else {})}
+    return {
+        "candidates": [{"content": content, "finishReason": reason, "index": 0}],
+        "modelVersion": model,
+        "usageMetadata": {
+            "promptTokenCount": 100,
+            "cachedContentTokenCount": 40,
+            "candidatesTokenCount": 10,
+            "thoughtsTokenCount": 20,
+            "totalTokenCount": 130,
+        },
+    }
+
+
+def _openai(model, text, ending):
+    message = {"role": "assistant", "content": text, "refusal": None}
+    if ending == "refusal":
+        message |= {"content": None, "refusal": "I can't help with that."}
+    reason = "length" if ending == "length" else "stop"
+    return {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": f"{model}-2026",
+        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+        "usage": {
+            "prompt_tokens": 100,
+            "completion_tokens": 30,
+            "total_tokens": 130,
+            "prompt_tokens_details": {"cached_tokens": 40},
+            "completion_tokens_details": {"reasoning_tokens": 20},
+        },
+    }
+
+
+def _ollama(model, text, ending):
+    return {
+        "model": model,
+        "message": {"role": "assistant", "content": text},
+        "done": True,
+        "done_reason": ending,
+        "prompt_eval_count": 100,
+        "eval_count": 30,
+    }
+
+
+def failure(provider, status, message="It failed.", headers=None, code=None):
+    kinds = {
+        400: ("invalid_request_error", "INVALID_ARGUMENT", None),
+        401: ("authentication_error", "UNAUTHENTICATED", "invalid_api_key"),
+        404: ("not_found_error", "NOT_FOUND", "model_not_found"),
+        429: ("rate_limit_error", "RESOURCE_EXHAUSTED", "rate_limit_exceeded"),
+        500: ("api_error", "INTERNAL", None),
+        529: ("overloaded_error", "UNAVAILABLE", None),
+    }
+    kind, google_status, usual_code = kinds[status]
+    body = {
+        "anthropic": {"type": "error", "error": {"type": kind, "message": message}},
+        "google": {"error": {"code": status, "message": message, "status": google_status}},
+        "openai": {"error": {"message": message, "type": kind, "code": code or usual_code}},
+        "ollama": {"error": message},
+    }
+    return status, body[provider], headers or {}
+
+
+def obey(call):
+    """'say X' answers X. The other orders are 'hang', 'fail', 'empty', 'cut X' and 'refuse'."""
+    order, _, rest = call.prompt.partition(" ")
+    if order == "hang":
+        time.sleep(3)
+    if order == "fail":
+        return failure(call.provider, int(rest or 500))
+    ending = {"cut": "length", "refuse": "refusal"}.get(order, "stop")
+    return answer(call.provider, call.model, rest, ending)
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.respond = obey
+        self.listing_status = 200
+        self.digest = "a" * 64
+        self.calls = []
+        self.in_flight = self.most_in_flight = 0
+        self.lock = threading.Lock()
+
+    def options(self, provider, **more):
+        url = self.url + ("/v1" if provider == "openai" else "")
+        return {"model": f"{provider}:{MODELS[provider]}", "base_url": url, **more}
+
+    def seat(self, provider, name=None, **more):
+        return SeatSpec(name=name or provider, **self.options(provider, **more))
+
+    def handle_error(self, request, address):
+        """A client that gave up is what several tests are about."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        tags = [
+            {"name": f"{name}:latest", "digest": self.server.digest} for name in ("tiny", "big")
+        ]
+        listing = {"models": tags, "data": [{"id": MODELS["openai"]}]}
+        self._send(self.server.listing_status, listing, {})
+
+    def do_POST(self):
+        server, path = self.server, self.path.partition("?")[0]
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        paths = {"/v1/messages": "anthropic", "/v1/chat/completions": "openai"}
+        model = body.get("model") or path.removeprefix("/v1beta/models/").partition(":")[0]
+        paths |= {"/api/chat": "ollama", f"/v1beta/models/{model}:generateContent": "google"}
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        call = Call(paths[path], headers, body, time.monotonic(), model)
+        with server.lock:
+            server.calls.append(call)
+            server.in_flight += 1
+            server.most_in_flight = max(server.most_in_flight, server.in_flight)
+        try:
+            response = server.respond(call)
+        finally:
+            with server.lock:
+                server.in_flight -= 1
+        with suppress(ConnectionError):
+            self._send(*response)
+
+    def _send(self, status, body, headers):
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        standard = {"content-type": "application/json", "content-length": str(len(data))}
+        for name, value in (standard | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *args):
+        pass
+
+
+@contextmanager
+def serving():
+    with Server() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """With retries that do not keep a test waiting."""
+    monkeypatch.setattr("bothwrong.runner.caller.FIRST_BACKOFF", 0.005)
+    with serving() as running:
+        yield running

@@ -1,0 +1,3 @@
+from support.providers import server
+
+__all__ = ["server"]
