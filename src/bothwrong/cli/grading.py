@@ -51,6 +51,12 @@ grading_options = group(
     click.option(
         "--project", metavar="FOLDER", help="The project. [default: the nearest around FILE]"
     ),
+    click.option(
+        "--since", metavar="REF", help="Mutate only code that changed since this commit or branch."
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Grade on the workers of this Dask scheduler."
+    ),
     click.option("--fresh", is_flag=True, help="Run the whole suite anew for every mutant."),
     click.option("--no-reuse", is_flag=True, help="Take no verdict from an earlier run."),
     click.option(

@@ -10,11 +10,13 @@ from types import TracebackType
 
 from bothwrong.errors import InputError, Notice
 from bothwrong.exams.bench import Benches
+from bothwrong.exams.cluster.cluster import Cluster
 from bothwrong.exams.languages.base import DEEPEST, Brief, WrittenTest
 from bothwrong.exams.mutants import Edit, Graded, Mutant, Verdict, funnel, place
-from bothwrong.exams.plan import Batch, make_plan
+from bothwrong.exams.plan import Batch, Plan, make_plan
 from bothwrong.exams.project import Paths
 from bothwrong.exams.settings import Settings
+from bothwrong.exams.since import in_changed_code, is_changed
 from bothwrong.exams.source import Shard, Source
 from bothwrong.exams.verdicts import VerdictLog
 from bothwrong.exams.written import Attempt
@@ -51,7 +53,9 @@ class Grader:
         self.reused = 0
         self._log = VerdictLog(self.plan, store)
         self._benches = Benches(self.plan)
-        self._execute = executor or self._benches.grade
+        address = self.plan.settings.scheduler
+        self._cluster = None if address is None else Cluster(address, self.plan, self._benches)
+        self._execute = executor or (self._cluster or self._benches).grade
         self._progress = progress or (lambda done, total: None)
         self._ids: set[str] = set()
         self._codes: dict[tuple[str, str], _Same] = {}
@@ -64,16 +68,26 @@ class Grader:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._benches.close()
+        if self._cluster:
+            self._cluster.close()
 
     @property
     def sources(self) -> Mapping[str, Source]:
         return self.plan.sources
+
+    @property
+    def nothing_changed(self) -> bool:
+        return all(source.changed == () for source in self.sources.values())
 
     def shards(self) -> list[Shard]:
         return [shard for source in self.sources.values() for shard in source.shards()]
 
     def check(self) -> None:
         """Refuse now, before any model is paid, unless the tests pass and load the source."""
+        if self.nothing_changed:
+            raise nothing_since(self.plan)
+        if self._cluster:
+            self._cluster.check()
         with self._benches.borrow() as bench:
             if not any(bench.quickest.loads(source) for source in self.sources.values()):
                 raise _not_loaded(list(self.sources))
@@ -131,7 +145,9 @@ class Grader:
             notices.append(Notice("flaky-tests", advice))
         if unloaded := self._unloaded():
             notices.append(Notice("not-loaded", _not_loaded(unloaded).message))
-        return tuple(notices)
+        if self.plan.settings.since and not self.graded:
+            notices.append(Notice("nothing-changed", nothing_since(self.plan).message))
+        return (*notices, *(self._cluster.warnings() if self._cluster else ()))
 
     @cached_property
     def _every_rule_edit(self) -> list[tuple[Edit, str]]:
@@ -141,7 +157,8 @@ class Grader:
     def _rule_edits(self, depth: int) -> list[Edit]:
         groups = defaultdict(list)
         for source in self.sources.values():
-            for edit in self.plan.language.edits(source, depth):
+            edits = () if source.changed == () else self.plan.language.edits(source, depth)
+            for edit in in_changed_code(edits, self.sources):
                 groups[source.path, source.function_at(edit.at or 0)].append(edit)
         return [edit for turn in zip_longest(*groups.values()) for edit in turn if edit]
 
@@ -150,6 +167,9 @@ class Grader:
         if mutant.id in self._ids:
             return Graded(mutant, Verdict("duplicate", "same-edit", mutant.id, "gate"))
         self._ids.add(mutant.id)
+        if placed is mutant and not is_changed(mutant, self.sources):
+            why = f"It is in code that has not changed since {self.plan.settings.since}."
+            return Graded(mutant, Verdict("rejected", "unchanged-code", why, "gate"))
         return placed
 
     def _screen(self, mutants: Sequence[Mutant]) -> dict[str, Verdict]:
@@ -207,6 +227,12 @@ class Grader:
     def _unloaded(self) -> list[str]:
         paths = (one.mutant.path for one in self.graded if one.verdict.reason == "not-loaded")
         return list(dict.fromkeys(paths))
+
+
+def nothing_since(plan: Plan) -> InputError:
+    where = next(iter(plan.sources)) if len(plan.sources) == 1 else "these files"
+    since = f"No mutant lies in code of {where} that has changed since {plan.settings.since}."
+    return InputError("nothing-changed", since)
 
 
 def _not_loaded(paths: Sequence[str]) -> InputError:

@@ -9,6 +9,7 @@ from bothwrong.exams.languages.base import Language
 from bothwrong.exams.mutants import Mutant
 from bothwrong.exams.project import Paths, find_project
 from bothwrong.exams.settings import Settings
+from bothwrong.exams.since import mark_changes
 from bothwrong.exams.snapshot import Snapshot, take_snapshot
 from bothwrong.exams.source import Source
 
@@ -44,4 +45,6 @@ def make_plan(paths: Paths, settings: Settings) -> Plan:
     for path in project.targets:
         source = Source.decode(path, snapshot.entries[path].data)
         sources[path] = replace(source, functions=tuple(language.functions(source.text)))
+    if settings.since is not None:
+        sources = mark_changes(sources, project.root, settings.since)
     return Plan(snapshot, sources, language, settings)

@@ -38,7 +38,7 @@ class Referee:
             source, settings = next(iter(self._plan.sources.values())), self._plan.settings
             flaky = frozenset(self._lessons.flaky)
             run = self.runner.baseline(source, limits_for_baseline(settings), flaky)
-            _insist_on_passing(run)
+            insist_on_passing(run)
             self._limits = limits_after(run.cpu, run.wall, settings)
         return self._limits
 
@@ -113,7 +113,7 @@ def last_lines(output: str, count: int = _SHOWN_LINES) -> str:
     return "\n".join(line[:400] for line in output.strip().splitlines()[-count:])
 
 
-def _insist_on_passing(run: Run) -> None:
+def insist_on_passing(run: Run) -> None:
     if run.passed:
         return
     shown = last_lines(run.output)

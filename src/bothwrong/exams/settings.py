@@ -39,6 +39,8 @@ class Settings(_Table, frozen=True, kw_only=True):
     sandbox: bool = True
     fresh: bool = False
     reuse: bool = True
+    since: str | None = None
+    scheduler: str | None = None
 
 
 def read_settings(table: Mapping[str, Any], folder: Path = Path(), **flags: Any) -> Settings:

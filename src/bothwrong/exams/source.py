@@ -35,6 +35,7 @@ class Source:
     text: str
     crlf: bool = False
     functions: Sequence[Function] = ()
+    changed: Sequence[tuple[int, int]] | None = None  # under --since: the stretches to mutate
 
     @classmethod
     def decode(cls, path: str, data: bytes) -> "Source":
@@ -51,14 +52,26 @@ class Source:
     def line_at(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
 
+    def has_changed(self, start: int, end: int) -> bool:
+        if self.changed is None:
+            return True
+        return any(first < max(end, start + 1) and start < last for first, last in self.changed)
+
+    def changed_part(self, shard: Shard) -> str:
+        """The lines of a shard that may be mutated, or nothing if all may."""
+        cuts = ((max(a - shard.start, 0), max(b - shard.start, 0)) for a, b in self.changed or ())
+        part = "".join(shard.text[start:end] for start, end in cuts)
+        return "" if part == shard.text else part.rstrip()
+
     def shards(self) -> list[Shard]:
-        """The whole file in order, less the blank stretches."""
+        """The whole file in order, less the blank stretches and those that have not changed."""
         names = {function.start: function.name for function in self.functions}
         cuts = {0, len(self.text), *names, *(function.end for function in self.functions)}
         return [
             Shard(self.path, names.get(start, TOP_LEVEL), text, start, self.line_at(start))
             for start, end in pairwise(sorted(cuts))
             if (text := self.text[start:end]).strip()
+            if self.has_changed(end - len(text.lstrip()), start + len(text.rstrip()))
         ]
 
 

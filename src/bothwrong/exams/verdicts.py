@@ -11,7 +11,7 @@ from bothwrong.exams.plan import Plan
 
 _FORMAT = 1  # part of the key: raise it when the same run would get another verdict
 _KEPT_FILES = 50
-_NO_BEARING = ("jobs", "fresh", "reuse", "equivalent")
+_NO_BEARING = ("since", "scheduler", "jobs", "fresh", "reuse", "equivalent")
 
 
 class VerdictLog:

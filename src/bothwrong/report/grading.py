@@ -18,8 +18,13 @@ _FITS: Mapping[str, str] = {
 }
 
 
-def grading(graded: Sequence[Graded], paths: Sequence[str], detail: bool) -> Document:
-    blocks: list[Block] = [Lines(_answer(graded, paths)), *funnel_blocks(graded)]
+def grading(
+    graded: Sequence[Graded], paths: Sequence[str], detail: bool, since: str | None = None
+) -> Document:
+    scope = [f"Only code that changed since {since} was mutated."] if since else []
+    if since and not graded:
+        return [Lines([f"Nothing to grade since {since}."])]
+    blocks: list[Block] = [Lines([*_answer(graded, paths), *scope]), *funnel_blocks(graded)]
     if len(paths) > 1:
         blocks.append(_by_file(graded, paths))
     blocks += _survivors(_having(graded, "survived"), len(paths) > 1, detail)

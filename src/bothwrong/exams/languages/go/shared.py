@@ -112,7 +112,7 @@ class SharedBuilds(Runner):
         limits: Limits,
         ignore: Collection[str],
     ) -> Run:
-        """The real mutant is on disk, for tests that read the source or start a `go` of their own."""
+        """The real mutant is on disk, for tests that read the source or start their own `go`."""
         root = self._workspace.root
         self._fresh.put(source, text)
         self._workspace.write(root / _CHOICE_FILE, str(number).encode())

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from importlib.metadata import distributions
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ from bothwrong.errors import InputError
 
 INSIDE = Path(__file__).parent / "inside"
 _OLDEST = (3, 8)
+_INSTALLERS = {"pip", "setuptools", "wheel", "uv"}
 
 
 class Interpreter(msgspec.Struct, frozen=True):
@@ -26,6 +28,14 @@ class Interpreter(msgspec.Struct, frozen=True):
     has_pytest: bool
     is_compiled: bool  # whether pytest's bytecode is on disk
     installed: str  # a digest of all that it can import
+
+    def versions(self) -> dict[str, str]:
+        """Less the installers, and what came from a folder, such as the project itself."""
+        installed = reversed(list(distributions(path=self.search_path)))  # the first one wins
+        released = (one for one in installed if one.name and not one.read_text("direct_url.json"))
+        found = {one.name.lower(): one.version for one in released}
+        packages = {name: found[name] for name in sorted(found.keys() - _INSTALLERS)}
+        return {"Python": ".".join(map(str, self.version[:2])), **packages}
 
     def needs(self) -> list[Path]:
         folders = [*self.prefixes, *self.search_path, *self.editable]

@@ -1,0 +1,1 @@
+"""Grading on a Dask cluster. Only `link` knows Dask."""

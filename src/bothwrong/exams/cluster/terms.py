@@ -1,0 +1,61 @@
+"""What a worker must have in common with the client before its verdicts count."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from bothwrong.exams.bench import Benches
+from bothwrong.exams.limits import limits_for_baseline
+from bothwrong.exams.plan import Plan
+from bothwrong.exams.referee import insist_on_passing
+
+_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    versions: dict[str, str]
+    tests: frozenset[str]  # those that pass on the unmutated code
+
+    @classmethod
+    def here(cls, plan: Plan, benches: Benches) -> "Terms":
+        source, limits = next(iter(plan.sources.values())), limits_for_baseline(plan.settings)
+        with benches.borrow() as bench:
+            run = bench.runner.baseline(source, limits, ())
+        insist_on_passing(run)
+        tests = frozenset(map(plan.language.family, run.having("passed")))
+        return cls(plan.language.versions(), tests)
+
+    def other_versions(self, found: dict[str, str]) -> str:
+        """What the worker has in another version, in words. Empty if nothing."""
+        return _some(
+            f"{name} is {found[name] or 'unset'} there and {wanted or 'unset'} here"
+            for name, wanted in self.versions.items()
+            if found.get(name, wanted) != wanted
+        )
+
+    def other_tests(self, found: "Terms") -> str:
+        """A dependency that one side lacks shows as a test that only the other side runs."""
+        return _some(
+            f"{test} runs only {'here' if test in self.tests else 'there'}"
+            for test in sorted(self.tests ^ found.tests)
+        )
+
+
+@cache
+def release() -> str:
+    """The version, and a digest of the code that grades, since checkouts share a version."""
+    package, digest = Path(__file__).parents[2], hashlib.sha256()
+    for folder in ("exams", "sandbox"):
+        for file in sorted((package / folder).rglob("*.py")):
+            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return f"{version('bothwrong')} ({digest.hexdigest()[:8]})"
+
+
+def _some(differences: Iterable[str]) -> str:
+    listed = list(differences)
+    more = f", and {len(listed) - _SHOWN} more" if len(listed) > _SHOWN else ""
+    return ", ".join(listed[:_SHOWN]) + more
