@@ -12,7 +12,9 @@ from msgspec import Struct, field
 
 from bothwrong.outcomes import Evidence
 from bothwrong.readers.logs import content, decoding, prices, scores
-from bothwrong.readers.logs.run import Collector, Entry, Headline, Run, flattened, setting_text
+from bothwrong.readers.logs.collector import Collector
+from bothwrong.readers.logs.run import Entry, Headline, Run
+from bothwrong.readers.logs.settings import flattened, setting_text
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import EmptyLogError
 

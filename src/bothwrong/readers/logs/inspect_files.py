@@ -25,6 +25,17 @@ class Dataset(Struct):
     sample_ids: list[int | str] | None = None
 
 
+class Config(Struct):
+    epochs: int | None = None
+    epochs_reducer: list[str] | None = None
+    message_limit: Any = None
+    token_limit: Any = None
+    turn_limit: Any = None
+    time_limit: Any = None
+    working_limit: Any = None
+    cost_limit: Any = None
+
+
 class Spec(Struct):
     task: str
     model: str
@@ -37,7 +48,7 @@ class Spec(Struct):
     model_base_url: str | None = None
     model_args: dict[str, Any] = {}
     model_roles: dict[str, Any] | None = None
-    config: dict[str, Any] = {}
+    config: Config = field(default_factory=Config)
     headline_metric: dict[str, Any] | None = None
 
 

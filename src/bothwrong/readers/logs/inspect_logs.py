@@ -7,11 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from bothwrong.errors import Notice
 from bothwrong.outcomes import Evidence
+from bothwrong.readers import limits
 from bothwrong.readers.logs import content, prices, scores
+from bothwrong.readers.logs.collector import Collector
 from bothwrong.readers.logs.inspect_files import Event, Header, Sample, Score, Usage, open_log
-from bothwrong.readers.logs.run import Collector, Entry, Headline, Run, flattened, setting_text
+from bothwrong.readers.logs.run import Entry, Headline, Run
+from bothwrong.readers.logs.settings import flattened, setting_text
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import EmptyLogError
 
@@ -20,7 +25,6 @@ _PLUMBING = (
     *("max_retries", "max_transient_retries", "timeout", "attempt_timeout", "stream_idle_timeout"),
     *("max_connections", "adaptive_connections", "batch", "cache", "cache_prompt", "seed"),
 )
-_LIMITS = ("message", "token", "turn", "time", "working", "cost")
 _EXCUSES = {
     "invalid_response_format": "unreadable-reply",
     "refusal": "refusal",
@@ -81,7 +85,7 @@ def _run(path: Path, header: Header) -> Run:
         **flattened(spec.model_generate_config | header.plan.config, _PLUMBING),
         **{f"task.{name}": value for name, value in arguments.items()},
         **flattened(spec.model_args, _PLUMBING),
-        **flattened({f"{kind}_limit": spec.config.get(f"{kind}_limit") for kind in _LIMITS}),
+        **flattened(asdict(spec.config), ("epochs", "epochs_reducer")),
         "base_url": spec.model_base_url,
     }
     used: Counter[str] = Counter()
@@ -128,9 +132,7 @@ def _main_score(header: Header, every: Mapping[str, Score]) -> list[str]:
 
 def _headline(header: Header, score: str | None) -> Headline | None:
     for summary in header.results.scores if header.results else ():
-        reducers = (
-            [summary.reducer] if summary.reducer else header.eval.config.get("epochs_reducer")
-        )
+        reducers = [summary.reducer] if summary.reducer else header.eval.config.epochs_reducer
         if score not in (summary.name, f"{summary.scorer}.{summary.name}"):
             continue
         for name, metric in summary.metrics.items() if reducers in (None, ["mean"]) else ():
@@ -146,8 +148,9 @@ def _headline(header: Header, score: str | None) -> Headline | None:
 
 def _note_unfinished(run: Run, header: Header, seen: set[int], collector: Collector) -> None:
     """The samples that never ran are unmeasured: those that did may be the quick, easy ones."""
-    epochs = range(1, int(header.eval.config.get("epochs") or 1) + 1)
-    for id_, epoch in itertools.product(header.eval.dataset.sample_ids or (), epochs):
+    ids, epochs = header.eval.dataset.sample_ids or [], header.eval.config.epochs or 1
+    limits.check_count(str(run.path), max(len(ids), 1) * epochs, limits.ROWS, "rows")
+    for id_, epoch in itertools.product(ids, range(1, epochs + 1)):
         if hash((str(id_), epoch)) not in seen:
             collector.add(Entry(str(id_), None, repeat=epoch, failure="not-run"))
     run.warnings.append(

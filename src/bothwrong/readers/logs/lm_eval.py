@@ -13,7 +13,9 @@ from bothwrong.errors import Notice
 from bothwrong.outcomes import Evidence
 from bothwrong.readers.formats import detect, json_text
 from bothwrong.readers.logs import content, decoding, scores
-from bothwrong.readers.logs.run import Collector, Entry, Headline, Run, flattened
+from bothwrong.readers.logs.collector import Collector
+from bothwrong.readers.logs.run import Entry, Headline, Run
+from bothwrong.readers.logs.settings import flattened
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import EmptyLogError
 
@@ -30,9 +32,20 @@ _NO_MATCH = "[invalid]"
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # functions and images are saved as their repr
 
 
+class _Task(Struct):
+    filter_list: list[dict[str, Any]] | None = None
+    metric_list: list[dict[str, Any]] | None = None
+    generation_kwargs: dict[str, Any] | None = None
+    num_fewshot: Any = None
+    description: Any = None
+    doc_to_text: Any = None
+    doc_to_choice: Any = None
+    gen_prefix: Any = None
+
+
 class _Summary(Struct):
     results: dict[str, dict[str, Any]] = {}
-    configs: dict[str, dict[str, Any]] = {}
+    configs: dict[str, _Task] = {}
     config: dict[str, Any] = {}
     counts: dict[str, dict[str, int]] = field(name="n-samples", default={})
     model_name: str | None = None
@@ -56,8 +69,8 @@ class _Sample(Struct):
 def read(paths: Sequence[Path], options: ReadOptions) -> Iterator[Run]:
     (path,) = paths
     run, summary = _run(path)
-    config = summary.configs.get(run.task, {})
-    filters = [one.get("name") for one in config.get("filter_list") or ()]
+    config = summary.configs.get(run.task, _Task())
+    filters = [str(one.get("name")) for one in config.filter_list or ()]
     every, binary = _metrics(path, filters)
     if not every:
         raise EmptyLogError("empty-log", f"{path} holds no metric with one number for each item.")
@@ -127,11 +140,12 @@ def _run(path: Path) -> tuple[Run, _Summary]:
     # With no such argument, the harness makes up a new name for each run.
     backend = summary.config.get("model")
     model = str(arguments.pop(named) if named else backend or summary.model_name or path.stem)
-    config = summary.configs.get(task, {})
+    config = summary.configs.get(task, _Task())
+    prompt = {key: getattr(config, key) for key in _PROMPT_KEYS}
     settings = {
         **flattened(arguments, _PLUMBING),
-        **flattened(config.get("generation_kwargs") or {}, _PLUMBING),
-        **{key: _ADDRESS.sub("", str(config[key])) for key in _PROMPT_KEYS if config.get(key)},
+        **flattened(config.generation_kwargs or {}, _PLUMBING),
+        **{key: _ADDRESS.sub("", str(value)) for key, value in prompt.items() if value},
         "backend": backend,
         "system_instruction": summary.system_instruction,
         "chat_template": summary.chat_template or None,
@@ -222,7 +236,7 @@ def _entry(task: str, sample: _Sample, score: Any) -> Entry:
 
 def _headline(summary: _Summary, task: str, metric: str, filter_: str) -> Headline | None:
     value = summary.results.get(task, {}).get(f"{metric},{filter_}")
-    listed = summary.configs.get(task, {}).get("metric_list") or ()
+    listed = summary.configs.get(task, _Task()).metric_list or ()
     how = next((one.get("aggregation") for one in listed if one.get("metric") == metric), None)
     if how not in (None, "mean") or not isinstance(value, int | float):
         return None

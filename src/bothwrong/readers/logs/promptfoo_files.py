@@ -168,3 +168,7 @@ def _listed(path: Path, about: dict[str, Any]) -> Iterator[Any]:
             yield value
         elif keys not in _UNREAD:
             about[".".join(keys).removeprefix("results.")] = value
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bothwrong.readers.logs import content
-from bothwrong.readers.logs.run import Run, setting_text
+from bothwrong.readers.logs.run import Run
+from bothwrong.readers.logs.settings import setting_text
 
 
 def seat_names(runs: Sequence[Run], sets: dict[Run, str]) -> dict[Run, str]:

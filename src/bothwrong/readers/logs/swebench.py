@@ -9,8 +9,9 @@ from msgspec import Struct
 from bothwrong.outcomes import Evidence
 from bothwrong.readers.formats import json_text
 from bothwrong.readers.logs import content, decoding
+from bothwrong.readers.logs.collector import Collector
 from bothwrong.readers.logs.recognise import is_instance_report
-from bothwrong.readers.logs.run import Collector, Entry, Headline, Run
+from bothwrong.readers.logs.run import Entry, Headline, Run
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import EmptyLogError
 
