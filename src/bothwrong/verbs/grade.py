@@ -3,22 +3,28 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import polars as pl
 
 from bothwrong.config import Config, find_config, load_config
 from bothwrong.errors import InputError, Notice
 from bothwrong.exams import suggest as suggesting
-from bothwrong.exams.grader import Grader, Progress
+from bothwrong.exams.grader import Grader, Progress, nothing_since
 from bothwrong.exams.languages.base import DEEPEST
 from bothwrong.exams.mutant_files import read_edits
 from bothwrong.exams.mutants import Edit, Graded, funnel
 from bothwrong.exams.project import Paths
 from bothwrong.exams.settings import read_settings
+from bothwrong.exams.since import in_changed_code
+from bothwrong.exams.writing import equivalents
+from bothwrong.exams.writing.supply import insist_on_one_origin
 from bothwrong.report import grading as words
 from bothwrong.report.document import Document
 from bothwrong.verbs.result import Result
+
+if TYPE_CHECKING:
+    from bothwrong.runner import Watcher
 
 
 class GradingOptions(TypedDict, total=False):
@@ -31,6 +37,8 @@ class GradingOptions(TypedDict, total=False):
     fresh: bool
     sandbox: bool
     reuse: bool
+    since: str
+    scheduler: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,26 +48,28 @@ class Grading(Result):
     warnings: tuple[Notice, ...] = ()
     reused: int = 0  # verdicts taken from an earlier run
     detail: bool = False
+    since: str | None = None  # the mutants are only of code that changed since this
 
     @classmethod
     def of(cls, grader: Grader, detail: bool = False) -> "Grading":
         paths, graded = tuple(grader.sources), tuple(grader.graded)
-        return cls(paths, graded, grader.warnings(), grader.reused, detail)
+        since = grader.plan.settings.since
+        return cls(paths, graded, grader.warnings(), grader.reused, detail, since)
 
     @property
     def funnel(self) -> dict[str, int]:
         return funnel(self.mutants)
 
     def document(self) -> Document:
-        return words.grading(self.mutants, self.paths, self.detail)
+        return words.grading(self.mutants, self.paths, self.detail, self.since)
 
     def payload(self) -> dict[str, Any]:
         mutants = [
             _row(one) | {"search": one.mutant.search, "replace": one.mutant.replace}
             for one in self.mutants
         ]
-        files = list(self.paths)
-        return {"files": files, "funnel": self.funnel, "reused": self.reused, "mutants": mutants}
+        scope = {"files": list(self.paths), "since": self.since}
+        return {**scope, "funnel": self.funnel, "reused": self.reused, "mutants": mutants}
 
     def to_frame(self) -> pl.DataFrame:
         return pl.DataFrame([_row(one) for one in self.mutants], infer_schema_length=None)
@@ -86,6 +96,12 @@ def grade(
     mutants: str | Path | Iterable[Edit] | None = None,
     depth: int = 1,
     max_mutants: int | None = None,
+    generator: str | None = None,
+    goal: str | None = None,
+    per_function: int | None = None,
+    max_spend: float | None = None,
+    remeasure: Sequence[str] = (),
+    watcher: "Watcher | None" = None,
     confirm: bool = False,
     detail: bool = False,
     config: str | Path | None = None,
@@ -95,12 +111,22 @@ def grade(
     """Grade mutants of a file, of several, or of a folder. Your files never change.
 
     `mutants` is a file of edits, or the edits themselves; without it, built-in rules make them.
+    `generator` names a seat to ask for them instead.
     `confirm` runs the whole suite afresh on each survivor.
     """
-    with open_grader(paths, config_at(config), progress, **options) as grader:
+    asking = {"generator": generator, "goal": goal, "per_function": per_function}
+    insist_on_one_origin({**asking, "mutants": mutants, "depth": depth})
+    with open_grader(paths, found := config_at(config), progress, **options) as grader:
+        if generator and not grader.nothing_changed:
+            from bothwrong.verbs.grade_generated import grade_generated  # only this needs a store
+
+            limits = {"max_mutants": max_mutants, "max_spend": max_spend, "remeasure": remeasure}
+            given = {**asking, **limits, "watcher": watcher}
+            return grade_generated(grader, found, given, confirm, detail)
         grader.grade(edits_for(grader, mutants, depth)[:max_mutants])
         if confirm:
             grader.survivors()
+        equivalents.set_aside(grader, equivalents.marks_of(grader))
         return Grading.of(grader, detail)
 
 
@@ -115,7 +141,8 @@ def suggest(
 ) -> Suggestions:
     """Rank files by how good an exam they would make, from `max_mutants` of each. Asks no model."""
     with open_grader(paths, config_at(config), progress, **options) as grader:
-        edits_for(grader, None, depth)
+        if not edits_for(grader, None, depth):
+            raise nothing_since(grader.plan)
         ranked = suggesting.suggest(grader, depth, max_mutants or suggesting.SAMPLE)
         return Suggestions(ranked, tuple(w for w in grader.warnings() if w.code != "not-loaded"))
 
@@ -134,11 +161,13 @@ def edits_for(
     grader: Grader, mutants: str | Path | Iterable[Edit] | None, depth: int
 ) -> list[Edit]:
     if isinstance(mutants, str | Path):
-        return read_edits(mutants, grader.sources)
+        return in_changed_code(read_edits(mutants, grader.sources), grader.sources)
     if not 1 <= depth <= DEEPEST:
         raise InputError("bad-exam-option", f"The depth is from 1 to {DEEPEST}, not {depth}.")
     if edits := grader.rule_edits(depth) if mutants is None else list(mutants):
-        return edits
+        return edits if mutants is None else in_changed_code(edits, grader.sources)
+    if grader.nothing_changed or (grader.plan.settings.since and not grader.plan.settings.test):
+        return []  # the rules cover the language, and find nothing in what changed
     raise InputError(
         "no-mutants",
         f"There are no mutants of {', '.join(grader.sources)}. The built-in rules cover Python and "

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from bothwrong.cli.generating import generator_options, generator_spend_options, watching
 from bothwrong.cli.grading import (
     ProgressLine,
     TakesTestArgs,
@@ -13,10 +14,15 @@ from bothwrong.cli.options import format_option
 from bothwrong.cli.output import show
 from bothwrong.verbs.result import Format
 
+_NOT_FOR_SUGGEST = {"mutants", "confirm", "detail", "generator", "goal", "per_function"}
+_NOT_FOR_SUGGEST |= {"max_spend", "remeasure"}
+
 
 @click.command("grade", cls=TakesTestArgs)
 @click.argument("paths", metavar="FILE...", nargs=-1)
 @mutant_options
+@generator_options
+@generator_spend_options
 @click.option("--confirm", is_flag=True, help="Run the whole suite afresh on each survivor.")
 @click.option("--suggest", is_flag=True, help="Rank the files by how good an exam they would make.")
 @grading_options
@@ -32,8 +38,10 @@ def command(paths: tuple[str, ...], suggest: bool, format: Format, **options: An
 
     given = grading_stated(options)
     if not suggest:
-        show(grade.grade(paths, progress=ProgressLine(), **given), format)
-    elif unused := sorted({"mutants", "confirm", "detail"} & set(given)):
-        raise click.UsageError(f"--{unused[0]} does not go with --suggest.")
+        with watching("generator" in given) as watchers:
+            result = grade.grade(paths, **watchers, **given)
+        show(result, format)
+    elif unused := sorted(_NOT_FOR_SUGGEST & set(given)):
+        raise click.UsageError(f"--{unused[0].replace('_', '-')} does not go with --suggest.")
     else:
         show(grade.suggest(paths or ".", progress=ProgressLine(), **given), format)

@@ -10,7 +10,7 @@ import msgspec
 
 from bothwrong.errors import InputError
 from bothwrong.exams.plan import Plan
-from bothwrong.exams.project import Fingerprint
+from bothwrong.exams.project import Fingerprint, fingerprint
 from bothwrong.exams.writing.supply import Round
 from bothwrong.seats import digest
 from bothwrong.store.database import FOLDER
@@ -24,10 +24,15 @@ class _File(msgspec.Struct):
     rounds: list[Round]
 
 
+def fingerprint_of(plan: Plan) -> Fingerprint:
+    return fingerprint([plan.snapshot.root / path for path in plan.sources], plan.settings)
+
+
 class Frozen:
-    def __init__(self, plan: Plan, fingerprint: Fingerprint, supply: object) -> None:
+    def __init__(self, plan: Plan, of: Fingerprint, supply: object) -> None:
         command = (plan.language.test_args, plan.settings.test, plan.settings.build)
-        self.path = EXAMS / f"{digest([asdict(fingerprint), command, supply])}.json"
+        scope = [source.changed for source in plan.sources.values()] if plan.settings.since else []
+        self.path = EXAMS / f"{digest([asdict(of), command, scope, supply])}.json"
 
     def read(self) -> list[Round]:
         if not self.path.exists():

@@ -28,7 +28,8 @@ _SYSTEM = (
     '"name" describes the slip, "search" is text copied exactly from the code that occurs there '
     'once, and "replace" is what takes its place.'
 )
-_TASK = "From {path}:\n{block}\n{aim}{avoid}Edits to propose: {count}."
+_TASK = "From {path}:\n{block}\n{only}{aim}{avoid}Edits to propose: {count}."
+_ONLY = "Edit only these lines:\n{}\n"
 _AIM = "Aim them at this: {}\n"
 _AVOID = "These are known already, so propose others:\n{}\n"
 _SHOWN_CODE = "def price(age, base):\n    if age < 18:\n        return base / 2\n    return base"
@@ -39,8 +40,8 @@ _SHOWN_REPLY = (
 
 WORDING = Wording(
     _SYSTEM,
-    fields=("path", "source", "language", "function", "code", "count", "goal", "known"),
-    version=_SYSTEM + _TASK + _AIM + _AVOID + _SHOWN_CODE + _SHOWN_REPLY,
+    fields=("path", "source", "language", "function", "code", "lines", "count", "goal", "known"),
+    version=_SYSTEM + _TASK + _ONLY + _AIM + _AVOID + _SHOWN_CODE + _SHOWN_REPLY,
 )
 
 
@@ -48,13 +49,27 @@ class Generator:
     """A round asks once about each function. Later rounds ask for edits that are not yet known."""
 
     def __init__(
-        self, grader: Grader, player: Player, ask: Ask, budget: int, each: int, goal: str | None
+        self,
+        grader: Grader,
+        player: Player,
+        ask: Ask,
+        budget: int | None = None,
+        each: int | None = None,
+        goal: str | None = None,
     ) -> None:
+        budget, each = budget or GENERATOR_BUDGET, each or PER_FUNCTION
         self._grader, self._player, self._ask = grader, player, ask
         self._budget, self._each, self._goal = budget, min(each, budget), goal
         self._shards = list(in_turns(map(_worth_asking, grader.sources.values())))
         seat = player.run_seat
-        self.identity: object = ["generator", seat.name, seat.fingerprint.digest, budget, each, goal]
+        self.identity: object = [
+            "generator",
+            seat.name,
+            seat.fingerprint.digest,
+            budget,
+            each,
+            goal,
+        ]
         self.advice = f"The budget of {budget:,} mutants is spent: raise --max-mutants."
 
     def after(self, rounds: Sequence[Round]) -> Round | None:
@@ -63,7 +78,9 @@ class Generator:
         if min(left, calls) <= 0 or not all(one.is_whole for one in rounds):
             return None
         if rounds and not self._was_fruitful(rounds[-1]):
-            self.advice = f"'{self._player.name}' offers no new mutant that builds. Pool more files."
+            self.advice = (
+                f"'{self._player.name}' offers no new mutant that builds. Pool more files."
+            )
             return None
         shards = self._shards[: min(calls, math.ceil(left / self._each))]
         replies = self._ask([self._job(shard, rounds) for shard in shards])
@@ -87,12 +104,14 @@ class Generator:
     def _job(self, shard: Shard, rounds: Sequence[Round]) -> Job:
         earlier = (edit for one in rounds for edit in one.edits if edit.shard == shard)
         known = dict.fromkeys((edit.search, edit.replace) for edit in earlier)
+        source = self._grader.sources[shard.path]
         fields = {
             "path": shard.path,
-            "source": self._grader.sources[shard.path].text,
+            "source": source.text,
             "language": self._grader.plan.language.name,
             "function": shard.name,
             "code": shard.text,
+            "lines": source.changed_part(shard) or None,
             "count": self._each,
             "goal": self._goal,
             "known": [{"search": search, "replace": replace} for search, replace in known],
@@ -121,6 +140,7 @@ def _task(fields: dict[str, Any]) -> Message:
     known = "\n".join(json.dumps(edit, ensure_ascii=False) for edit in fields.get("known", ()))
     text = _TASK.format(
         block=fenced(fields["code"], fields["language"]),
+        only=_ONLY.format(fenced(fields["lines"])) if fields.get("lines") else "",
         aim=_AIM.format(fields["goal"]) if fields.get("goal") else "",
         avoid=_AVOID.format(known) if known else "",
         **fields,
@@ -139,8 +159,8 @@ def _offers(shard: Shard, reply: Reply) -> list[Edit | Graded]:
 
 def _offer(shard: Shard, found: dict[str, Any] | str) -> Edit | Graded:
     match found:
-        case {"search": str(search), "replace": str(replace)}:
-            name = " ".join(str(found.get("name") or f"{search} -> {replace}").split())
+        case {"search": str(search), "replace": str(replace), **rest}:
+            name = " ".join(str(rest.get("name") or f"{search} -> {replace}").split())
             return Edit(name[:_LONGEST_QUOTE], search, replace, shard)
     return _unreadable(shard, found if isinstance(found, str) else json.dumps(found))
 

@@ -10,6 +10,7 @@ from bothwrong.exams.languages.syntax import descend, text
 
 _DECLARING = ("function_declaration", "type_spec", "type_alias", "var_spec", "const_spec")
 _RESERVED = ("_", "init")
+_CASE = re.compile(r'"(Test\w*)["/]')  # a dropped case is skipped by its name
 
 
 def with_suffix(test: str, suffix: str) -> str:
@@ -19,10 +20,9 @@ def with_suffix(test: str, suffix: str) -> str:
     for node in descend(tree.root):
         if node.type in ("identifier", "type_identifier") and text(node) in own:
             splices.append((node.end_byte, node.end_byte, f"_{suffix}"))
-        elif node.type == "interpreted_string_literal":  # a dropped case is skipped by its name
-            if (case := re.match(r'"(Test\w*)["/]', text(node))) and case[1] in own:
-                at = node.start_byte + len(case[0].encode()) - 1
-                splices.append((at, at, f"_{suffix}"))
+        elif node.type == "interpreted_string_literal" and (case := _CASE.match(text(node))):
+            at = node.start_byte + len(case[0].encode()) - 1
+            splices.append((at, at, f"_{suffix}" if case[1] in own else ""))
     return tree.spliced(splices)
 
 

@@ -16,6 +16,7 @@ from bothwrong.exams.written import Attempt
 from bothwrong.seats import digest
 
 _FORMAT = 1  # part of the key: raise it when the same test would get another judgment
+_NO_BEARING = ("jobs", "equivalent", "scheduler")
 _TESTS_WORTH_A_THREAD = 3  # each bench must first run the project's own suite
 _MOST_THREADS = 64
 
@@ -29,7 +30,7 @@ class Judge:
         plan = grader.plan
         self._grader, self._progress = grader, progress
         self._path = EXAMS / f"{digest([plan.snapshot.root, list(plan.sources)])}.judged"
-        settings = msgspec.structs.asdict(plan.settings) | {"jobs": None}
+        settings = msgspec.structs.asdict(plan.settings) | dict.fromkeys(_NO_BEARING)
         self._key = digest([_FORMAT, plan.snapshot.digest, settings, plan.language.toolchain()])
         self._known: dict[str, Attempt] = {}
         if plan.settings.reuse and not plan.settings.fresh:

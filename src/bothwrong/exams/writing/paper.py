@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from bothwrong.exams.grader import Grader
 from bothwrong.exams.mutants import Mutant
 from bothwrong.exams.writing import equivalents
-from bothwrong.exams.writing.frozen import Frozen
+from bothwrong.exams.writing.frozen import Frozen, fingerprint_of
 from bothwrong.exams.writing.generator import in_turns
 from bothwrong.exams.writing.supply import Round, Supply
 
@@ -20,19 +20,19 @@ class Paper:
         self,
         grader: Grader,
         supply: Supply,
-        frozen: Frozen | None,
         marks: Mapping[str, str | None],
         most_items: int = MOST_ITEMS,
+        *,
+        anew: bool = False,
     ) -> None:
+        """It takes the rounds of an earlier run before any new ones, unless it is set `anew`."""
         self.grader, self.most_items, self.marks = grader, most_items, marks
         self.items: list[Mutant] = []
         self.rounds: list[Round] = []
-        self._supply, self._frozen = supply, frozen
-        self._kept: list[Round] = []
-
-    def thaw(self) -> None:
-        """Take the rounds of an earlier run, before any new ones."""
-        self._kept = self._frozen.read() if self._frozen else []
+        self.fingerprint = fingerprint_of(grader.plan)
+        self._supply, identity = supply, supply.identity
+        self._frozen = Frozen(grader.plan, self.fingerprint, identity) if identity else None
+        self._kept = self._frozen.read() if self._frozen and not anew else []
 
     @property
     def has_frozen_rounds(self) -> bool:

@@ -8,7 +8,9 @@ from typing import Any
 
 _THOUGHTS = re.compile(r"\A\s*<(think|thinking)>.*?</\1>", re.DOTALL)
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)")
-_HOLDS_A_TEST = re.compile(r"\b(def test|func Test|class Test)|\b(it|test|describe)\(|[@\[]test", re.I)
+_HOLDS_A_TEST = re.compile(
+    r"\b(def test|func Test|class Test)|\b(it|test|describe)\(|[@\[]test", re.I
+)
 _IMPORTS = re.compile(r"^\s*(import|from|package|use|using|require|#include)\b|require\(", re.M)
 _OBJECT = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 2_000

@@ -1,9 +1,10 @@
 """Where an exam's mutants come from, a round at a time, within a budget."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
+from bothwrong.errors import InputError
 from bothwrong.exams.grader import Grader
 from bothwrong.exams.mutants import Edit, Graded
 
@@ -45,9 +46,11 @@ class Fixed:
 class Rules:
     """Every rule down to the depth, then deeper ones: as many again with each round."""
 
-    def __init__(self, grader: Grader, first: Sequence[Edit], depth: int, budget: int) -> None:
-        self._grader, self._first, self._budget = grader, first, budget
-        self.identity: object = ["rules", depth, budget]
+    def __init__(
+        self, grader: Grader, first: Sequence[Edit], depth: int, budget: int | None
+    ) -> None:
+        self._grader, self._first, self._budget = grader, first, budget or RULES_BUDGET
+        self.identity: object = ["rules", depth, self._budget]
         self.advice = "The built-in rules have no more. Pool more files, or add --generator."
 
     def after(self, rounds: Sequence[Round]) -> Round | None:
@@ -59,3 +62,15 @@ class Rules:
             return Round(self._first[:left])
         edits = self._grader.more_edits(min(max(emitted, _LEAST_GROWTH), left))
         return Round(edits) if edits else None
+
+
+def insist_on_one_origin(options: Mapping[str, Any]) -> None:
+    given = {name for name, value in options.items() if value is not None}
+    origins = sorted({"mutants", "generator"} & given)
+    if "generator" in given and options.get("depth", 1) != 1:
+        origins.append("depth")
+    if len(origins) > 1:
+        problem = f"--{origins[0]} and --{origins[1]} are two ways to get mutants. Give one."
+        raise InputError("bad-exam-option", problem)
+    if "generator" not in given and (idle := sorted({"goal", "per_function"} & given)):
+        raise InputError("bad-exam-option", f"--{idle[0].replace('_', '-')} needs --generator.")

@@ -1,0 +1,156 @@
+"""`exam`: grade mutants, set the survivors to test writers, then compare the writers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Literal, Unpack, overload
+
+from bothwrong.analysis.comparison import Analysis
+from bothwrong.errors import InputError, Notice
+from bothwrong.exams.grader import Grader
+from bothwrong.exams.mutants import Mutant
+from bothwrong.exams.project import Paths
+from bothwrong.exams.writing import rows
+from bothwrong.exams.writing.asking import KIND, Rehearsal
+from bothwrong.exams.writing.exam import Exam
+from bothwrong.exams.writing.judge import Judge
+from bothwrong.exams.writing.saving import SavedTest, save_tests
+from bothwrong.exams.writing.status import Status
+from bothwrong.question import Question
+from bothwrong.report import exam as report
+from bothwrong.report import trial as trial_report
+from bothwrong.report.document import Document, Lines
+from bothwrong.runner import Estimate, Progress, Runner
+from bothwrong.store import Run, Store
+from bothwrong.verbs.compare import Comparison
+from bothwrong.verbs.exam_setup import ExamOptions, ExamSetup
+from bothwrong.verbs.grade import Grading
+from bothwrong.verbs.run import DryRun
+
+
+class ExamResult(Comparison):
+    """The comparison of the writers, with the exam that they sat."""
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        detail: bool,
+        sat: Exam,
+        run: Run,
+        progress: Progress,
+        saved: Sequence[SavedTest] = (),
+    ) -> None:
+        super().__init__(analysis, detail)
+        self.run, self.progress, self.saved_tests = run, progress, saved
+        self.grading = Grading.of(sat.paper.grader)
+        self._sat = sat
+
+    @property
+    def funnel(self) -> dict[str, int]:
+        return self.grading.funnel
+
+    @property
+    def unproven(self) -> list[Mutant]:
+        """Shared misses that no test has killed."""
+        return self._sat.unproven
+
+    def document(self) -> Document:
+        opening = Lines([*report.headline(self._sat), trial_report.what_was_asked(self.progress)])
+        closing = report.the_exam(self._sat, self.saved_tests, self.detail)
+        return [opening, *super().document(), *closing]
+
+    def payload(self) -> dict[str, Any]:
+        return {
+            **super().payload(),
+            **_exam_json(self._sat),
+            "saved_tests": [asdict(test) for test in self.saved_tests],
+            "run": trial_report.asked_json(self.run.id, self.progress),
+        }
+
+
+class ExamDryRun(DryRun):
+    """What an exam would ask next. Repairs and growth come on top, so no cost is the most."""
+
+    def __init__(self, shares: Iterable[Estimate], sat: Exam, warnings: Iterable[Notice]) -> None:
+        seats = [replace(share, most_cost=None if share.calls else 0) for share in shares]
+        super().__init__(seats, False, (*warnings, *sat.paper.grader.warnings()))
+        self._sat = sat
+
+    def document(self) -> Document:
+        return report.dry_run(self.seats, self._sat)
+
+    def payload(self) -> dict[str, Any]:
+        graded = Grading.of(self._sat.paper.grader).payload()
+        return super().payload() | graded | {"items": len(self._sat.paper.items)}
+
+
+@overload
+def exam(
+    paths: Paths, *, dry_run: Literal[False] = ..., **options: Unpack[ExamOptions]
+) -> ExamResult: ...
+@overload
+def exam(paths: Paths, *, dry_run: Literal[True], **options: Unpack[ExamOptions]) -> ExamDryRun: ...
+def exam(paths: Paths, *, dry_run: bool = False, **options: Any) -> ExamResult | ExamDryRun:
+    """Ask `writers` for a test against each mutant that the project's tests miss, and compare.
+
+    The options are the command's flags. The exam and its replies are kept in `.bothwrong/` in the
+    working directory, so the same call sets the same exam and pays for nothing twice.
+    """
+    setup, status = ExamSetup(paths, options), Status(options.get("watcher"))
+    with setup.open_grader(status.grading) as grader:
+        budget, notices = setup.budget(grader)
+        grader.check()
+        with Store() as store:
+            judge = Judge(grader, status.judging)
+            if dry_run:
+                return _rehearse(setup, grader, judge, store, notices)
+            is_new = all(
+                r.seats != setup.cast.run_seats or not r.finished_at for r in store.runs.all()
+            )
+            begun = store.runs.begin(KIND, setup.cast.run_seats, budget, setup.details(grader))
+            with Runner(
+                store,
+                begun,
+                max_spend=options.get("max_spend"),
+                remeasure=setup.remeasure,
+                watcher=status.watcher,
+            ) as runner:
+                status.calls = runner.progress
+                sat = setup.exam(grader, runner.ask, judge)
+                if is_new:  # stored replies need no key or server
+                    runner.check(player.seat for player in setup.cast.players)
+                sat.run()
+            notices += [*setup.unknown_marks(grader), *runner.warnings]
+            outcomes = rows.outcomes_of(sat, notices) if sat.paper.items else None
+            finished = store.runs.finish(begun, outcomes, _exam_json(sat))
+        if outcomes is None:
+            raise InputError("too-easy", "\n".join(_why_no_exam(sat, notices)))
+        saved, unsaved = _save(sat, options.get("save_tests"), judge)
+    analysis = Analysis(
+        replace(outcomes, warnings=(*outcomes.warnings, *unsaved)), Question(**budget)
+    )
+    return ExamResult(analysis, options.get("detail", False), sat, finished, runner.progress, saved)
+
+
+def _rehearse(
+    setup: ExamSetup, grader: Grader, judge: Judge, store: Store, notices: Iterable[Notice]
+) -> ExamDryRun:
+    rehearsal = Rehearsal(store, setup.remeasure)
+    sat = setup.exam(grader, rehearsal.ask, judge)
+    sat.run()
+    return ExamDryRun(rehearsal.estimates(), sat, notices)
+
+
+def _save(
+    sat: Exam, folder: str | Path | None, judge: Judge
+) -> tuple[list[SavedTest], list[Notice]]:
+    return save_tests(sat.kills, Path(folder).expanduser(), judge) if folder else ([], [])
+
+
+def _why_no_exam(sat: Exam, notices: Iterable[Notice]) -> Iterator[str]:
+    yield report.no_survivors(sat)
+    yield from (notice.message for notice in notices)
+
+
+def _exam_json(sat: Exam) -> dict[str, Any]:
+    return report.payload(sat, Grading.of(sat.paper.grader).payload())
