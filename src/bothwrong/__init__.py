@@ -8,9 +8,14 @@ from bothwrong.errors import BothwrongError, InputError, Notice, StoppedEarlyErr
 if TYPE_CHECKING:
     from bothwrong.verbs.compare import Comparison, compare
     from bothwrong.verbs.demo import demo
+    from bothwrong.verbs.doctor import doctor
+    from bothwrong.verbs.exam import exam
     from bothwrong.verbs.export import export
     from bothwrong.verbs.grade import grade, suggest
+    from bothwrong.verbs.init import init
     from bothwrong.verbs.items import items
+    from bothwrong.verbs.panel import panel
+    from bothwrong.verbs.run import run
 
 __all__ = [
     "BothwrongError",
@@ -20,9 +25,14 @@ __all__ = [
     "StoppedEarlyError",
     "compare",
     "demo",
+    "doctor",
+    "exam",
     "export",
     "grade",
+    "init",
     "items",
+    "panel",
+    "run",
     "suggest",
 ]
 

@@ -50,6 +50,10 @@ class Analysis:
         return len(self._pairs)
 
     @property
+    def seats_compared(self) -> int:
+        return len(np.union1d(self._pairs.a, self._pairs.b))
+
+    @property
     def primary(self) -> str | None:
         if self.question.all_pairs and self.tried > 1:
             return self.question.primary

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+PlanName = Literal["add", "replace"]
 VerdictWord = Literal["earns", "does-not-earn", "undecided", "no-budget", "insufficient-data"]
 OverlapWord = Literal["together", "apart", "partly", "unclear", "insufficient-data"]
 Standing = Literal["b-better", "b-ahead", "level", "a-ahead", "a-better"]

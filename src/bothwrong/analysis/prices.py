@@ -39,6 +39,13 @@ class Prices:
         mean = ratio(spent, pairs.cross(grid.miss, ~np.isnan(grid.cost)))
         return np.where(np.isnan(self._stated[pairs.b]) & ~np.isnan(mean + usual), mean, usual)
 
+    def by_item(self, grid: Grid, usual: Floats) -> Floats:
+        """Seats × items: the measured cost where there is one, else the seat's usual cost."""
+        if grid.cost is None:
+            return np.broadcast_to(usual[:, None], grid.miss.shape)
+        measured = ~np.isnan(grid.cost) & np.isnan(self._stated)[:, None]
+        return np.where(measured, grid.cost, usual[:, None])
+
     def median_latency(self, classes: tuple[str, ...]) -> Floats:
         if not self._outcomes.has("latency"):
             return np.full(len(self._seats), np.nan)

@@ -33,7 +33,7 @@ def describe_seats(
         repeated = itself.cells().n > 0
         yield Seat(
             name=name,
-            right=whole_if_whole(own["measured"] - own["wrong"]),
+            right=whole_if_whole(round(own["measured"] - own["wrong"], 9)),
             wrong=whole_if_whole(own["wrong"]),
             unmeasured=own["rows"] - own["measured"],
             unmeasured_reasons=reasons[name],
@@ -57,7 +57,7 @@ def _row_totals(outcomes: Outcomes) -> dict[str, dict[str, Any]]:
     totals = rows.group_by("seat").agg(
         rows=pl.len(),
         measured=pl.col("miss").count(),
-        wrong=pl.col("miss").sum(),
+        wrong=pl.col("miss").sum().round(9),  # the order of a parallel sum varies
         estimated=pl.col("cost_estimated").any(),
         served=pl.col("served_model").drop_nulls().unique(),
     )

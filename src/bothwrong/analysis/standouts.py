@@ -3,13 +3,13 @@
 import polars as pl
 
 from bothwrong.analysis.comparison import Analysis, Scope
-from bothwrong.analysis.findings import Pair
+from bothwrong.analysis.findings import Pair, PlanName, Verdict
 
 VERDICT_ORDER = ("earns", "undecided", "no-budget", "does-not-earn", "insufficient-data")
 _TELLING = ("together", "partly", "apart")
 
 
-def ranked(analysis: Analysis, plan: str, most: int | None = None) -> list[Pair]:
+def ranked(analysis: Analysis, plan: PlanName, most: int | None = None) -> list[Pair]:
     """Best first: by verdict, then by how far the gain clears its break-even."""
     verdict = pl.col(f"{plan}_verdict").cast(str).cast(pl.Enum(VERDICT_ORDER))
     margin = pl.col(f"{plan}_gain") - pl.col(f"{plan}_break_even_least").fill_null(0)
@@ -27,7 +27,7 @@ def fewest_shared_misses(analysis: Analysis, most: int) -> list[Pair]:
     return analysis.pairs(analysis.focus, rows.head(most))
 
 
-def verdict_counts(analysis: Analysis, plan: str) -> dict[str, int]:
+def verdict_counts(analysis: Analysis, plan: PlanName) -> dict[str, int]:
     counts = dict(analysis.rows(analysis.focus)[f"{plan}_verdict"].value_counts().iter_rows())
     return {word: counts[word] for word in VERDICT_ORDER if word in counts}
 
@@ -54,3 +54,17 @@ def overlap_in_brief(analysis: Analysis) -> dict[tuple[str, str], str]:
     )
     rows = pl.concat(analysis.rows(s).select("a", "b", word) for s in described_scopes(analysis))
     return {(a, b): words for a, b, words in rows.group_by("a", "b").agg(brief).iter_rows()}
+
+
+def front_runners(analysis: Analysis) -> dict[PlanName, Pair]:
+    """The best pair for each plan. First comes what earns by the wider margin; else adding."""
+    [adding], [replacing] = ranked(analysis, "add", 1), ranked(analysis, "replace", 1)
+    if _standing(replacing.replace) > _standing(adding.add):
+        return {"replace": replacing, "add": adding}
+    return {"add": adding, "replace": replacing}
+
+
+def _standing(verdict: Verdict) -> tuple[bool, bool, float]:
+    earns = verdict.verdict == "earns"
+    margin = (verdict.gain.value or 0) - (verdict.break_even_range[0] or 0)
+    return earns, verdict.leaning == "yes", margin if earns else 0

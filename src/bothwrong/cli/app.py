@@ -10,6 +10,7 @@ import click
 from bothwrong.cli import commands
 from bothwrong.errors import BothwrongError, StoppedEarlyError
 
+ARGUMENTS = "bothwrong.arguments"  # the key in click's `meta` for the command line as typed
 _OUR_FAULT = 70
 _CLICKS_OWN = (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError)
 
@@ -25,6 +26,10 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

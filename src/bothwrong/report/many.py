@@ -5,12 +5,12 @@ from itertools import groupby
 
 from bothwrong.analysis import standouts
 from bothwrong.analysis.comparison import Analysis
-from bothwrong.analysis.findings import Pair
+from bothwrong.analysis.findings import Pair, PlanName
 from bothwrong.report import overlap
 from bothwrong.report.document import Block, Lines, Table
 from bothwrong.report.numbers import counted, percent
 from bothwrong.report.pair import asking_twice, in_full, price_of_catch, short_verdict
-from bothwrong.report.reasons import Explained, PlanName
+from bothwrong.report.reasons import Explained
 from bothwrong.report.wording import Labels, listed, sentences
 
 _PAIRS_SHOWN, _PAIRS_IN_DETAIL = 15, 500
@@ -53,24 +53,29 @@ def challengers_answer(analysis: Analysis, pairs: Sequence[Pair]) -> Iterator[li
     """Paragraphs: adding, then replacing. `pairs` are ranked for adding."""
     about = f" on {listed(analysis.focus)}" if analysis.focus else ""
     best, names = pairs[0], Labels.of(pairs[0])
-    classes = [analysis.pair(best.a, best.b, s) for s in standouts.described_scopes(analysis)]
     adding = [
-        f"Adding a second seat to {names.a_in_full}{about}: {_tally(analysis, 'add')}.",
+        f"Adding a second seat to {names.a_in_full}{about}: {tally(analysis, 'add')}.",
         *_front_runner(analysis, best, "add"),
-        overlap.headline(sorted(classes, key=lambda each: -each.n), introduce=False),
+        overlap.headline(described_pairs(analysis, best), introduce=False),
         asking_twice(best),
     ]
     yield list(filter(None, adding))
     [replacement] = standouts.ranked(analysis, "replace", most=1)
     replacing = [
-        f"Replacing {names.a}: {_tally(analysis, 'replace')}.",
+        f"Replacing {names.a}: {tally(analysis, 'replace')}.",
         *_front_runner(analysis, replacement, "replace"),
         *_against_primary(pairs, names.a),
     ]
     yield list(filter(None, replacing))
 
 
-def _tally(analysis: Analysis, plan: PlanName) -> str:
+def described_pairs(analysis: Analysis, pair: Pair) -> list[Pair]:
+    """The pair's entries that its overlap is told by, the largest class first."""
+    entries = [analysis.pair(pair.a, pair.b, s) for s in standouts.described_scopes(analysis)]
+    return sorted(entries, key=lambda each: -each.n)
+
+
+def tally(analysis: Analysis, plan: PlanName) -> str:
     counts = standouts.verdict_counts(analysis, plan)
     if len(counts) == 1:
         return _ALL_ALIKE[next(iter(counts))].format(f"{analysis.tried:,}")
@@ -152,7 +157,7 @@ def all_pairs_answer(analysis: Analysis, first: Pair) -> list[str]:
     shared = f"{overlap.cell_counts(first.cells)[0]} of {counted(first.n, 'item')}"
     return [
         f"{first.a} and {first.b} share the fewest misses: {shared}.",
-        f"Adding the weaker seat of a pair (B) to the stronger (A): {_tally(analysis, 'add')}.",
-        f"Replacing A with B: {_tally(analysis, 'replace')}.",
+        f"Adding the weaker seat of a pair (B) to the stronger (A): {tally(analysis, 'add')}.",
+        f"Replacing A with B: {tally(analysis, 'replace')}.",
         "For a decision about the seat that you use now, give --primary without --all-pairs.",
     ]

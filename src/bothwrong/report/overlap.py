@@ -81,7 +81,7 @@ def cell_counts(cells: Cells) -> list[str]:
     return [count(cell) for cell in four]
 
 
-def _short(value: float) -> str:
+def short(value: float) -> str:
     return numbers.coefficient(value).replace("0.", ".")
 
 
@@ -92,11 +92,11 @@ def _coefficients(pair: Pair, pooled: bool) -> list[str]:
 def _jaccard(pair: Pair) -> str:
     if pair.jaccard.value is None or pair.jaccard_if_independent is None:
         return "-"
-    return f"{_short(pair.jaccard.value)} ({_short(pair.jaccard_if_independent)})"
+    return f"{short(pair.jaccard.value)} ({short(pair.jaccard_if_independent)})"
 
 
 def _phi(pair: Pair) -> str:
-    return wording.with_limits(pair.phi, _short, missing="-")
+    return wording.with_limits(pair.phi, short, missing="-")
 
 
 def _word(pair: Pair) -> str:

@@ -1,16 +1,13 @@
 """A verdict in words: what was seen, why that gives this verdict, and what to do next."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from bothwrong.analysis.figures import LEAST_CLUSTERS, LEAST_ITEMS
-from bothwrong.analysis.findings import Pair, Verdict
+from bothwrong.analysis.findings import Pair, PlanName, Verdict
 from bothwrong.question import Question
 from bothwrong.report import wording
 from bothwrong.report.numbers import count, counted, dollars, percent, seconds
 from bothwrong.report.wording import Labels, about, listed, money, sentences, share
-
-PlanName = Literal["add", "replace"]
 
 _HOPELESS = 100  # times the present number of items
 

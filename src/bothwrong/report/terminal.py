@@ -90,7 +90,7 @@ def _lay_out(names: _Column, others: Sequence[_Column], width: int) -> Iterator[
 
 def _row(columns: Sequence[_Column], cells: list[str], gap: str, width: int) -> Iterator[str]:
     if cell_len(cells[0]) > columns[0].width:
-        yield from chop_cells(cells[0], width)
+        yield from wrap(cells[0], width)
         cells[0] = ""
     folded = [_fold(cell, column.width) for cell, column in zip(cells, columns, strict=True)]
     for parts in zip_longest(*folded, fillvalue=""):

@@ -10,6 +10,7 @@ WITHHELD = {
     "too-few-items": "too few items",
     "too-few-misses": "too few misses",
     "zero-margin": "a seat is always right or always wrong",
+    "errors-cancel": "their misses never coincide",
     "no-misses": "no misses",
     "unknown-cost": "cost unknown",
     "unknown-defect-rate": "defect rate not stated",

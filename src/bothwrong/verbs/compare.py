@@ -1,7 +1,7 @@
 """`compare`: cells, overlap and verdicts."""
 
 from functools import cached_property
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
@@ -9,19 +9,23 @@ from bothwrong.analysis.choice import resolve
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.analysis.findings import Pair, Seat
 from bothwrong.errors import InputError
-from bothwrong.question import Question, QuestionOptions
+from bothwrong.question import QuestionOptions
 from bothwrong.readers import ReadOptions, SourceLike
 from bothwrong.report import comparison as report
 from bothwrong.report.document import Document
-from bothwrong.verbs.result import Result
-from bothwrong.verbs.sources import load, split_options
+from bothwrong.verbs.paged import Paged
+from bothwrong.verbs.sources import load_with_question
+
+if TYPE_CHECKING:
+    from bothwrong.report.html.page import PageOptions
+    from bothwrong.report.html.parts import Section
 
 
 class CompareOptions(QuestionOptions, ReadOptions, total=False):
     pass
 
 
-class Comparison(Result):
+class Comparison(Paged):
     """Do these seats fail on the same items, and does a second one earn its cost?"""
 
     def __init__(self, analysis: Analysis, detail: bool = False) -> None:
@@ -56,6 +60,15 @@ class Comparison(Result):
     def to_frame(self) -> pl.DataFrame:
         return report.flat_table(self.analysis)
 
+    def _page(self, options: "PageOptions") -> str:
+        from bothwrong.report.html.comparison import render
+
+        return render(self.analysis, self.warnings, self._page_sections(), options)
+
+    def _page_sections(self) -> list["Section"]:
+        """What a trial or an exam adds to the page's evidence."""
+        return []
+
 
 def compare(
     *sources: SourceLike, detail: bool = False, **options: Unpack[CompareOptions]
@@ -65,6 +78,4 @@ def compare(
     A source is a file, a folder or a data frame; with none, the latest stored run. The options are
     the command's flags, such as `primary="gpt-5"`, `max_cost_per_catch=5` and `columns={...}`.
     """
-    reading, asking = split_options(options)
-    question = Question(**asking)
-    return Comparison(Analysis(load(sources, **reading), question), detail)
+    return Comparison(Analysis(*load_with_question(sources, options)), detail)

@@ -17,7 +17,7 @@ from bothwrong.report import items as report
 from bothwrong.report.comparison import plain
 from bothwrong.report.document import Document
 from bothwrong.verbs.result import Result
-from bothwrong.verbs.sources import fetch_evidence, load
+from bothwrong.verbs.sources import fetch_evidence, load_with_question
 
 _ROW_FIELDS = ("class", "truth", "repeat", "reason", "pass_rate", "answer", "evidence")
 
@@ -61,9 +61,10 @@ def items(
     """
     if cell not in get_args(Cell):
         raise InputError("unknown-name", f"No cell '{cell}'. Use one of {get_args(Cell)}.")
-    outcomes = load(sources, **options)
+    named = {"primary": primary, "challengers": challenger, "classes": classes}
+    stated = {name: value for name, value in named.items() if value}
+    outcomes, asked = load_with_question(sources, {**options, **stated})
     grid = align(outcomes)
-    asked = Question(primary, () if challenger is None else (challenger,), classes=classes)
     question = with_exact_names(asked, grid)
     if cell == "all-wrong":
         seats, weights = grid.seats, cell_items.all_wrong_weights(grid)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal, Unpack, overload
+from typing import Any, Literal, Unpack, cast, overload
 
 import polars as pl
 
@@ -21,6 +21,7 @@ from bothwrong.trial import KIND, Trial
 from bothwrong.trial.grading import Grader
 from bothwrong.verbs.compare import Comparison
 from bothwrong.verbs.result import Result
+from bothwrong.verbs.sources import layered
 
 
 class RunOptions(QuestionOptions, total=False):
@@ -120,14 +121,25 @@ def stated_question(trial: Trial, flags: Any) -> QuestionOptions:
         if name not in known:
             problem = f"[decision] names the {kind} '{name}', which the trial lacks."
             raise InputError("bad-config", f"{problem} It has: {', '.join(known) or 'none'}.")
-    stated: Any = {**configured, **flags}
-    if "costs" in stated:
-        costs = {**configured.get("costs", {}), **flags.get("costs", {})}
-        stated["costs"] = {resolve(name, seats): cost for name, cost in costs.items()}
-    for name, known, kind in _names(Question(**stated), seats, classes):
-        resolve(name, known, kind)
-    options: QuestionOptions = stated
-    return options
+    exact = _with_exact_names(flags, seats, classes)
+    stated = {name: value for name, value in layered(configured, exact).items() if value != {}}
+    question = Question(**stated)
+    if question.challengers and set(question.challengers) == {question.primary}:
+        raise InputError("too-few-seats", f"'{question.primary}' cannot be its own challenger.")
+    if trial.items.is_critic and all(item.label == "clean" for item in trial.items.rows):
+        raise InputError("no-defects", f"Every item in {trial.items.name} is labelled clean.")
+    return cast(QuestionOptions, stated)
+
+
+def _with_exact_names(flags: Any, seats: list[str], classes: list[str]) -> dict[str, Any]:
+    typed = Question(**flags)
+    exact = {
+        "primary": typed.primary and resolve(typed.primary, seats),
+        "challengers": [resolve(name, seats) for name in typed.challengers],
+        "classes": [resolve(name, classes, "class") for name in typed.classes],
+        "costs": {resolve(name, seats): cost for name, cost in typed.costs.items()},
+    }
+    return {name: exact.get(name, value) for name, value in flags.items()}
 
 
 def _names(

@@ -1,18 +1,36 @@
-"""Where a verb's results come from."""
+"""Where a verb's results come from, and what is already stated about them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from bothwrong import readers
-from bothwrong.errors import InputError
+from bothwrong.errors import Notice
 from bothwrong.outcomes import Evidence, Outcomes
+from bothwrong.question import Question
 from bothwrong.readers import ReadOptions, SourceLike
+
+_CONFIG = Path("bothwrong.toml")
 
 
 def load(sources: Sequence[SourceLike], **options: Unpack[ReadOptions]) -> Outcomes:
-    if not sources:
-        raise InputError("no-results", "Name a file or folder of results. Or try `bothwrong demo`.")
-    return readers.read(sources, **options)
+    """The sources' results; with none, those of the latest stored run."""
+    return readers.read(sources, **options) if sources else _latest_run()[0]
+
+
+def load_with_question(
+    sources: Sequence[SourceLike], options: Mapping[str, Any]
+) -> tuple[Outcomes, Question]:
+    """The options come first, then the `[decision]` table, then what the stored run was asked."""
+    reading, flags = split_options(options)
+    Question(**flags)  # a bad flag is refused before the reading, which may take long
+    outcomes, stored = (load(sources, **reading), {}) if sources else _latest_run()
+    configured = _configured(outcomes)
+    if sources and (used := sorted(configured.keys() - flags.keys())):
+        note = Notice("decision-configured", f"Took {', '.join(used)} from {_CONFIG}.")
+        outcomes = replace(outcomes, warnings=(*outcomes.warnings, note))
+    return outcomes, Question(**layered(stored, configured, flags))
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[Any, Any]:
@@ -23,6 +41,39 @@ def split_options(options: Mapping[str, Any]) -> tuple[Any, Any]:
 
 def fetch_evidence(values: Iterable[str]) -> dict[str, Evidence]:
     """What each value of the evidence column stands for. One that leads nowhere is shown as is."""
+    from bothwrong import store
+
     distinct = set(values)
-    found = readers.fetch_evidence(distinct)
+    found = readers.fetch_evidence(distinct) | store.fetch_evidence(distinct)
     return {value: found.get(value, Evidence(None, value)) for value in distinct}
+
+
+def _latest_run() -> tuple[Outcomes, Mapping[str, Any]]:
+    from bothwrong.store import Store
+
+    with Store(create=False) as store:
+        run, outcomes = store.latest()
+    return outcomes, run.budget
+
+
+def _configured(outcomes: Outcomes) -> Mapping[str, Any]:
+    """The `[decision]` table, unless it names seats or classes that these results lack."""
+    if not _CONFIG.exists():
+        return {}
+    from bothwrong.config import load_config
+
+    options = load_config(_CONFIG).decision.options
+    stated = Question(**options)
+    seats = {*filter(None, [stated.primary]), *stated.challengers, *stated.costs}
+    classes = outcomes.table["class"].unique() if outcomes.has("class") else ()
+    return options if seats <= set(outcomes.seats) and set(stated.classes) <= set(classes) else {}
+
+
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Question options, each layer over those before it."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if layer.get("all_pairs") or layer.get("primary") in merged.get("challengers", ()):
+            merged.pop("challengers", None)  # they were challengers of another question
+        merged |= {**layer, "costs": {**merged.get("costs", {}), **layer.get("costs", {})}}
+    return merged

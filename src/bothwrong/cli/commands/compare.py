@@ -4,6 +4,7 @@ import click
 
 from bothwrong.cli.options import detail_option, format_option, question_options, stated
 from bothwrong.cli.output import show
+from bothwrong.cli.page import PageRequest, page_options
 from bothwrong.cli.reading import reading_options
 from bothwrong.verbs.compare import compare
 from bothwrong.verbs.result import Format
@@ -14,10 +15,13 @@ from bothwrong.verbs.result import Format
 @reading_options
 @detail_option
 @format_option
-def command(sources: tuple[str, ...], format: Format, **options: Any) -> None:
+@page_options
+def command(sources: tuple[str, ...], format: Format, page: PageRequest, **options: Any) -> None:
     """Say whether a second seat catches the first's misses, and earns its cost.
 
     A SOURCE is a file or folder of per-item results or evaluation logs. With none, the latest
     stored run is compared.
     """
-    show(compare(*sources, **stated(options)), format)
+    result = compare(*sources, **stated(options))
+    show(result, format)
+    page.write(result)

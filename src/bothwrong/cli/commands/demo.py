@@ -2,6 +2,7 @@ import click
 
 from bothwrong.cli.options import detail_option, format_option
 from bothwrong.cli.output import show
+from bothwrong.cli.page import PageRequest, page_options
 from bothwrong.verbs.demo import demo
 from bothwrong.verbs.result import Format
 
@@ -9,6 +10,9 @@ from bothwrong.verbs.result import Format
 @click.command("demo")
 @detail_option
 @format_option
-def command(detail: bool, format: Format) -> None:
+@page_options
+def command(detail: bool, format: Format, page: PageRequest) -> None:
     """Show a comparison on shipped results: offline, with no key."""
-    show(demo(detail=detail), format)
+    result = demo(detail=detail)
+    show(result, format)
+    page.write(result)

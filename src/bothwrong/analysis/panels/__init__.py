@@ -1,0 +1,1 @@
+"""What several seats are worth together, and which of them to keep."""

@@ -1,0 +1,126 @@
+"""Turns the search's shortlists into chosen panels, each judged on items that did not choose it."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from bothwrong.analysis.grid import Grid
+from bothwrong.analysis.panels import scoring
+from bothwrong.analysis.panels.findings import Choice, Order
+from bothwrong.analysis.panels.scoring import Errors, Members
+from bothwrong.stats import cascade
+from bothwrong.stats.counting import Indices
+from bothwrong.stats.intervals import Floats
+from bothwrong.stats.panel_search import Folded, Found, Problem, search
+from bothwrong.stats.sample import LEAST_CLUSTERS
+
+FOLDS = 10
+_MOST_FRONTIER_POINTS = 60
+
+Rule = Callable[[Grid, Members], Errors]
+
+
+def units(grid: Grid) -> Indices:
+    """What may be resampled or held out as one: clusters where there are enough, else items."""
+    if grid.cluster is None or len(np.unique(grid.cluster)) < LEAST_CLUSTERS:
+        return np.arange(len(grid.item))
+    return np.unique(grid.cluster, return_inverse=True)[1]
+
+
+class Chooser:
+    def __init__(
+        self,
+        grid: Grid,
+        cost: Floats,
+        item_cost: Floats | None,
+        max_size: int,
+        most_cost: float,
+        most_false_alarms: float,
+        required: int | None,
+    ) -> None:
+        """`item_cost` is given where a failure can be seen, so that seats can be called in turn."""
+        self._grid, self._cost, self._item_cost = grid, cost, item_cost
+        unit = units(grid)
+        self._fold = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % FOLDS
+        worst = scoring.at_worst(grid)
+        quiet = ~worst if worst.dtype == bool else 1 - worst
+        problem = Problem(
+            miss=Folded.of(worst[:, grid.defect], self._fold[grid.defect], FOLDS),
+            quiet=Folded.of(quiet[:, grid.clean], self._fold[grid.clean], FOLDS),
+            cost=np.nan_to_num(cost, nan=np.inf),
+            most_cost=most_cost,
+            most_false_alarms=most_false_alarms,
+            required=required,
+        )
+        self._found = search(problem, max_size)
+        self.single = self.held_out(1, scoring.any_catches)
+
+    def best(self) -> Iterator[Choice]:
+        for size, found in enumerate(self._found, 1):
+            fit = found.by_view[-1].fit
+            if len(fit.members):
+                yield self._choice(fit.members[0].tolist(), [found], np.inf)
+            else:
+                yield Choice(size, (), found.exact, None, None, None, None, None)
+
+    def frontier(self) -> Iterator[Choice]:
+        """Each panel that no cheaper one beats, of any size."""
+        lists = [found.by_view[-1].fit for found in self._found]
+        panels = [
+            row for one in lists for row in zip(one.cost, one.misses, one.members, strict=True)
+        ]
+        points, least = [], np.inf
+        for cost, misses, members in sorted(panels, key=lambda row: row[:2]):
+            if np.isfinite(cost) and misses < least:
+                points.append((members.tolist(), cost))
+                least = misses
+        spread = np.linspace(0, len(points) - 1, min(len(points), _MOST_FRONTIER_POINTS))
+        for members, cost in (points[index] for index in spread.round().astype(int)):
+            yield self._choice(members, self._found, cost)
+
+    def held_out(self, size: int, rule: Rule) -> Errors:
+        return self._cross_fitted(rule, [self._found[size - 1]], np.inf)
+
+    def _choice(self, members: Members, among: Sequence[Found], most_cost: float) -> Choice:
+        grid, cost = self._grid, float(self._cost[list(members)].sum())
+        any_catches, majority = (
+            scoring.score(grid, self._cross_fitted(rule, among, most_cost), self.single)
+            for rule in (scoring.any_catches, scoring.majority)
+        )
+        return Choice(
+            size=len(members),
+            seats=tuple(grid.seats[seat] for seat in members),
+            exact=all(found.exact for found in among),
+            cost_per_item=None if np.isnan(cost) else cost,
+            apparent_miss_rate=float(scoring.any_catches(grid, members).worst[grid.defect].mean()),
+            any_catches=any_catches,
+            majority=majority,
+            order=self._order(members) if len(members) > 1 and not np.isnan(cost) else None,
+        )
+
+    def _cross_fitted(self, rule: Rule, among: Sequence[Found], most_cost: float) -> Errors:
+        errors = Errors.none(self._grid)
+        for fold in range(FOLDS):
+            winner = _winner(among, fold, most_cost)
+            errors = rule(self._grid, winner).where(self._fold == fold, errors)
+        return errors
+
+    def _order(self, members: Members) -> Order | None:
+        if self._item_cost is None:
+            return None
+        miss = scoring.at_worst(self._grid)[list(members)].astype(np.float64)
+        order, cost = cascade.cheapest_order(miss, self._item_cost[list(members)])
+        names = tuple(self._grid.seats[members[place]] for place in order)
+        return Order(names, cost, len(members) <= cascade.MOST_EXACT)
+
+
+def _winner(among: Sequence[Found], view: int, most_cost: float) -> Members:
+    affordable = [
+        own.take(own.cost <= most_cost * (1 + 1e-9))
+        for own in (found.by_view[view] for found in among)
+    ]
+    leaders = [
+        (own.misses[0], own.cost[0], own.members[0].tolist()) for own in affordable if len(own.cost)
+    ]
+    members: Members = min(leaders)[2] if leaders else []
+    return members

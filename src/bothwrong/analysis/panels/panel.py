@@ -1,0 +1,242 @@
+"""The panel analysis, from the outcome table to findings."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from bothwrong.analysis.checks import check_data, some_of
+from bothwrong.analysis.choice import ranking, resolve, with_exact_names
+from bothwrong.analysis.figures import LEAST_ITEMS, LEAST_MISSES
+from bothwrong.analysis.findings import Estimate, Seat
+from bothwrong.analysis.grid import Grid, align
+from bothwrong.analysis.pair_rows import whole_if_whole
+from bothwrong.analysis.panels import scoring
+from bothwrong.analysis.panels.choosing import Chooser, units
+from bothwrong.analysis.panels.findings import Choice, Contribution, PanelFindings
+from bothwrong.analysis.prices import Prices
+from bothwrong.analysis.repeats import split_runs
+from bothwrong.analysis.seats import describe_seats
+from bothwrong.errors import InputError, Notice
+from bothwrong.outcomes import Outcomes, conform
+from bothwrong.question import Question
+from bothwrong.stats import voting
+from bothwrong.stats.intervals import Floats
+from bothwrong.stats.sample import LEAST_CLUSTERS
+
+MOST_SIZE = 30
+
+
+@dataclass(frozen=True)
+class PanelQuestion:
+    seats: Sequence[str] = ()  # the candidates; all where none is named
+    primary: str | None = None  # a seat that every panel keeps
+    classes: Sequence[str] = ()
+    max_size: int = 3
+    max_cost_per_item: float | None = None
+    max_false_alarms: float = 0.10  # over those of the best single seat
+    costs: Mapping[str, float] = field(default_factory=dict)
+    verifiable: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.seats, str):
+            object.__setattr__(self, "seats", (self.seats,))
+        if not 1 <= self.max_size <= MOST_SIZE:
+            raise InputError("bad-budget", f"--max-size must be from 1 to {MOST_SIZE}.")
+        if not (self.max_cost_per_item or 0) >= 0:
+            raise InputError("bad-budget", "--max-cost-per-item must be 0 or more.")
+
+
+class PanelAnalysis:
+    def __init__(self, outcomes: Outcomes, asked: PanelQuestion) -> None:
+        self.outcomes, self.asked = _only_candidates(outcomes, asked), asked
+        self._whole = align(self.outcomes)
+        question = Question(
+            asked.primary,
+            classes=asked.classes,
+            max_false_alarms=asked.max_false_alarms,
+            costs=_costs_of(self._whole.seats, outcomes.seats, asked.costs),
+        )
+        self.question = with_exact_names(question, self._whole)
+        in_scope = self._whole.clean | (
+            self._whole.defect & self._whole.in_classes(tuple(self.question.classes))
+        )
+        # Whether an item counts must not hang on any one seat, or it could shed the hard ones.
+        answered = self._whole.measured.sum(axis=0) >= len(self._whole.seats) / 2
+        self.grid = self._whole.take(in_scope & answered)
+        if not self.grid.defect.any():
+            raise InputError(
+                "no-results", "There is no item to miss that half of the seats answered."
+            )
+        self._prices = Prices(self.outcomes, self._whole, self.question.costs)
+        self._runs = split_runs(self.outcomes, self._whole)
+        self.cost = self._prices.of_seats(self._whole if self.grid.is_critic else self.grid)
+        self.findings = self._find(left_out=int((in_scope & ~answered).sum()))
+
+    @cached_property
+    def seats(self) -> list[Seat]:
+        return list(describe_seats(self.outcomes, self._whole, self._prices, self._runs))
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        checks = check_data(self.outcomes, self._whole, self._runs)
+        return (*self.outcomes.warnings, *checks, *self._cautions())
+
+    def _find(self, left_out: int) -> PanelFindings:
+        grid, defects = self.grid, self.grid.take(self.grid.defect)
+        verifiable = not grid.is_critic and (self.asked.verifiable or bool(grid.verifiable.all()))
+        limit = self._false_alarm_limit()
+        chooser = self._chooser(verifiable, limit)
+        best, everyone = tuple(chooser.best()), range(len(grid.seats))
+        usable = scoring.any_catches if verifiable or grid.is_critic else scoring.majority
+        phi = voting.mean_phi(defects.miss, defects.measured)
+        rates = [
+            own[seen].mean()
+            for own, seen in zip(defects.miss, defects.measured, strict=True)
+            if seen.any()
+        ]
+        return PanelFindings(
+            n=len(defects.item),
+            clean_n=int(grid.clean.sum()),
+            left_out=left_out,
+            is_critic=grid.is_critic,
+            primary=self.question.primary,
+            any_catch_is_usable=usable is scoring.any_catches,
+            mean_phi=None if _why_no_votes(defects, phi) else phi,
+            effective_votes=_effective_votes(defects, phi),
+            all_miss_if_independent=float(np.prod(rates)),
+            any_catches=scoring.score(grid, scoring.any_catches(grid, everyone), chooser.single),
+            majority=scoring.score(grid, scoring.majority(grid, everyone), chooser.single),
+            seats=tuple(_contributions(grid, self.cost)),
+            best=best,
+            frontier=tuple(chooser.frontier()),
+            keep=_smallest_unbeaten(grid, best, [chooser.held_out(c.size, usable) for c in best]),
+            most_false_alarms=limit,
+        )
+
+    def _chooser(self, verifiable: bool, false_alarm_limit: float | None) -> Chooser:
+        grid, cap, primary = self.grid, self.asked.max_cost_per_item, self.question.primary
+        self._refuse_unaffordable(cap)
+        return Chooser(
+            grid,
+            self.cost,
+            self._prices.by_item(grid, self.cost) if verifiable else None,
+            max_size=min(self.asked.max_size, len(grid.seats)),
+            most_cost=math.inf if cap is None else cap,
+            most_false_alarms=1 if false_alarm_limit is None else false_alarm_limit,
+            required=None if primary is None else grid.seats.index(primary),
+        )
+
+    def _refuse_unaffordable(self, cap: float | None) -> None:
+        primary = self.question.primary
+        costs = self.cost if primary is None else self.cost[[self.grid.seats.index(primary)]]
+        if cap is not None and not (costs <= cap * (1 + 1e-9)).any():
+            who = "No seat is" if primary is None else f"{primary} is not"
+            raise InputError(
+                "bad-budget",
+                f"{who} known to cost ${cap:g} an item or less. Raise --max-cost-per-item, or "
+                "state costs with --cost SEAT=USD.",
+            )
+
+    def _false_alarm_limit(self) -> float | None:
+        """Without one, the best panel would be any critic that flags everything."""
+        grid, primary = self.grid, self.question.primary
+        if not grid.clean.any():
+            return None
+        seat = ranking(grid)[0] if primary is None else grid.seats.index(primary)
+        own = float(scoring.at_worst(grid)[seat, grid.clean].mean())
+        return min(own + self.question.max_false_alarms, 1)
+
+    def _cautions(self) -> Iterator[Notice]:
+        grid = self.grid
+        unpriced = [
+            seat for seat, cost in zip(grid.seats, self.cost, strict=True) if np.isnan(cost)
+        ]
+        if unpriced and len(unpriced) < len(grid.seats):
+            also = "" if self.asked.max_cost_per_item is None else " or in a panel within the limit"
+            yield Notice(
+                "cost-unknown",
+                f"No cost is known for {some_of(unpriced)}, so none of them is on the cost "
+                f"frontier{also}. State one with --cost SEAT=USD.",
+            )
+        if grid.is_critic and not grid.clean.any():
+            yield Notice(
+                "no-clean-items",
+                "False alarms were not measured, so a critic that flags everything would look "
+                "best. Add items labelled clean before you act on this.",
+            )
+        if grid.cluster is not None and len(np.unique(grid.cluster)) < min(
+            LEAST_CLUSTERS, len(grid.item)
+        ):
+            yield Notice(
+                "too-few-clusters",
+                f"The items come from under {LEAST_CLUSTERS} clusters, and the figures hold for "
+                "those alone.",
+            )
+
+
+def _only_candidates(outcomes: Outcomes, asked: PanelQuestion) -> Outcomes:
+    seats = outcomes.seats
+    if asked.seats:
+        named = [*asked.seats, *filter(None, [asked.primary])]
+        seats = list({resolve(name, seats) for name in named})
+        outcomes = replace(
+            outcomes, table=conform(outcomes.table.filter(pl.col("seat").is_in(seats)))
+        )
+    if len(seats) < 2:
+        raise InputError("one-seat", "A panel needs at least two seats to choose from.")
+    return outcomes
+
+
+def _costs_of(seats: list[str], known: list[str], costs: Mapping[str, float]) -> dict[str, float]:
+    exact = {resolve(name, known): cost for name, cost in costs.items()}
+    return {name: cost for name, cost in exact.items() if name in seats}
+
+
+def _why_no_votes(defects: Grid, phi: float) -> str | None:
+    if len(defects.item) < LEAST_ITEMS:
+        return "too-few-items"
+    if (1 - (1 - defects.miss.astype(float)).prod(axis=0)).sum() < LEAST_MISSES:
+        return "too-few-misses"
+    if math.isnan(phi):
+        return "zero-margin"
+    return "errors-cancel" if math.isinf(voting.effective_votes(len(defects.seats), phi)) else None
+
+
+def _effective_votes(defects: Grid, phi: float) -> Estimate:
+    if reason := _why_no_votes(defects, phi):
+        return Estimate(None, reason=reason)
+    votes = voting.effective_votes(len(defects.seats), phi)
+    low, high = voting.effective_votes_limits(defects.miss, defects.measured, units(defects))
+    return Estimate(votes, min(low, votes), None if math.isinf(high) else max(high, votes))
+
+
+def _contributions(grid: Grid, cost: Floats) -> Iterator[Contribution]:
+    defects, clean = grid.take(grid.defect), grid.take(grid.clean)
+    catches = voting.sole_events(1 - scoring.at_worst(defects).astype(float))
+    alarms = voting.sole_events(clean.miss)
+    for seat in ranking(grid):
+        yield Contribution(
+            name=grid.seats[seat],
+            misses=whole_if_whole(float(defects.miss[seat].sum())),
+            measured=int(defects.measured[seat].sum()),
+            sole_catches=whole_if_whole(float(catches[seat])),
+            sole_false_alarms=whole_if_whole(float(alarms[seat])) if grid.clean.any() else None,
+            cost_per_item=None if np.isnan(cost[seat]) else float(cost[seat]),
+        )
+
+
+def _smallest_unbeaten(
+    grid: Grid, best: Sequence[Choice], errors: Sequence[scoring.Errors]
+) -> Choice | None:
+    fit = [(choice, own) for choice, own in zip(best, errors, strict=True) if choice.seats]
+    if not fit or grid.defect.sum() < LEAST_ITEMS:
+        return None
+    kept, kept_errors = fit[0]
+    for choice, own in fit[1:]:
+        if (scoring.gain(grid, own, kept_errors).low or 0) > 0:
+            kept, kept_errors = choice, own
+    return kept

@@ -1,0 +1,241 @@
+"""The report on a panel: the answer, then the evidence."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from bothwrong.analysis.findings import Estimate
+from bothwrong.analysis.panels.findings import Choice, PanelFindings, Score
+from bothwrong.report import numbers
+from bothwrong.report.comparison import plain
+from bothwrong.report.document import Block, Lines, Table
+from bothwrong.report.numbers import count, counted, dollars, percent
+from bothwrong.report.wording import WITHHELD, listed, sentences, share, with_limits
+
+_FRONTIER_SHOWN, _SEATS_SHOWN = 5, 12
+
+
+def document(found: PanelFindings, detail: bool) -> Iterator[Block]:
+    yield Lines([votes(found), all_miss(found), *recommendation(found), *idle_seats(found)])
+    yield rules_table(found)
+    yield choices_table(found, found.best, "best panel")
+    yield Lines(list(filter(None, notes(found))))
+    if found.frontier:
+        shown = found.frontier if detail else _evenly_spaced(found.frontier)
+        yield choices_table(found, shown, "cost frontier")
+    if detail or len(found.seats) <= _SEATS_SHOWN:
+        yield seats_table(found)
+    else:
+        yield Lines(["--detail shows what each seat alone contributes, and the whole frontier."])
+
+
+def _evenly_spaced(choices: Sequence[Choice]) -> list[Choice]:
+    last = len(choices) - 1
+    places = {round(step * last / (_FRONTIER_SHOWN - 1)) for step in range(_FRONTIER_SHOWN)}
+    return [choices[place] for place in sorted(places)]
+
+
+def noun(found: PanelFindings) -> str:
+    return "defect" if found.is_critic else "item"
+
+
+def votes(found: PanelFindings) -> str:
+    seats, estimate = counted(len(found.seats), "seat"), found.effective_votes
+    if found.mean_phi is None:
+        why = WITHHELD[estimate.reason or ""]
+        return f"How many independent votes these {seats} give cannot be told: {why}."
+    worth = with_limits(estimate, lambda value: f"{value:.1f}")
+    return (
+        f"These {seats} are worth {worth} independent votes (mean phi "
+        f"{numbers.coefficient(found.mean_phi)} on {counted(found.n, noun(found))})."
+    )
+
+
+def all_miss(found: PanelFindings) -> str:
+    score, chance = found.any_catches, found.all_miss_if_independent
+    seen = f"None of them catches {_misses(score)} of {counted(found.n, noun(found))}"
+    if score.miss_rate.value is None or chance is None:
+        return f"{seen}."
+    return f"{seen}, {share(score.miss_rate)}. Independent seats would all miss {percent(chance)}."
+
+
+def recommendation(found: PanelFindings) -> Iterator[str]:
+    keep = found.keep
+    if not (keep and (score := found.usable(keep))):
+        small = found.any_catches.miss_rate.value is None
+        yield "Too few items to choose on: add more." if small else "No panel fits the limits."
+        return
+    yield f"Keep {listed(keep.seats, most=len(keep.seats))}."
+    subject = "It misses" if keep.size == 1 else "Together they miss"
+    if keep.size > 1 and not found.any_catch_is_usable:
+        subject = "Their majority misses"
+    cost = "" if keep.cost_per_item is None else f", for {dollars(keep.cost_per_item)} an item"
+    larger = any(choice.size > keep.size and choice.seats for choice in found.best)
+    yield "  " + sentences(
+        f"{subject} {share(score.miss_rate)} of {noun(found)}s{cost}.",
+        f"The gain over one seat is {share(score.gain)}." * (keep.size > 1),
+        f"False alarms: {share(score.false_alarms)}." * found.is_critic,
+        "No larger panel is shown to do better." * larger,
+    )
+    if keep.order:
+        steps = ", then ".join(keep.order.seats)
+        rough = "" if keep.order.exact else " (an approximate order)"
+        cost = dollars(keep.order.cost_per_item)
+        yield f"  Called until one is right, they cost {cost} an item{rough}: {steps}."
+    if not found.any_catch_is_usable:
+        yield (
+            "  That is by majority, since nothing is known to tell which seat is right. If tests "
+            "or a checker can, pass --verifiable."
+        )
+
+
+def idle_seats(found: PanelFindings) -> Iterator[str]:
+    if idle := [seat.name for seat in found.seats if seat.adds_nothing]:
+        several = " Any one of them could go, though not all at once." * (len(idle) > 1)
+        yield f"Catches nothing that the others miss: {listed(idle)}.{several}"
+
+
+def _misses(score: Score) -> str:
+    """A range where unmeasured answers leave it open."""
+    least = f"{count(score.misses - score.unmeasured)} to " if score.unmeasured else ""
+    return least + count(score.misses)
+
+
+def _rate(estimate: Estimate) -> str:
+    return share(estimate, missing="-")
+
+
+def rules_table(found: PanelFindings) -> Table:
+    everyone = f"all {len(found.seats)}"
+    rules = {
+        "the primary alone" if found.primary else "best single seat": found.best[0].any_catches,
+        f"any of {everyone}": found.any_catches,
+        f"majority of {everyone}": found.majority,
+    }
+    headers = ["rule", f"misses\nof {found.n:,}", "miss rate", "gain over\none seat"]
+    rows = [
+        [name, _misses(s), _rate(s.miss_rate), _rate(s.gain) if place else "", *_alarms(found, s)]
+        for place, (name, s) in enumerate(rules.items())
+        if s
+    ]
+    return Table([*headers, *_alarm_header(found)], rows, "lr")
+
+
+def _alarm_header(found: PanelFindings) -> list[str]:
+    return [f"false alarms\nof {found.clean_n:,}"] if found.clean_n else []
+
+
+def _alarms(found: PanelFindings, score: Score | None) -> list[str]:
+    if not found.clean_n:
+        return []
+    if score is None:
+        return ["-"]
+    rate = "" if score.false_alarms.value is None else f": {share(score.false_alarms)}"
+    return [count(score.false_alarm_count or 0) + rate]
+
+
+def choices_table(found: PanelFindings, choices: Sequence[Choice], heading: str) -> Table:
+    scores = [choice.any_catches for choice in choices]
+    columns = {
+        heading: [panel_name(choice) for choice in choices],
+        f"misses\nof {found.n:,}": [_misses(score) if score else "-" for score in scores],
+        "none catches": [_rate(score.miss_rate) if score else "-" for score in scores],
+        "apparent": [_or_dash(percent, choice.apparent_miss_rate) for choice in choices],
+    }
+    if not found.any_catch_is_usable:
+        majorities = (choice.majority for choice in choices)
+        columns["majority misses"] = [_rate(s.miss_rate) if s else "-" for s in majorities]
+    for header in _alarm_header(found):
+        columns[header] = [_alarms(found, score)[0] for score in scores]
+    if found.frontier:
+        columns["cost per\nitem"] = [_or_dash(dollars, c.cost_per_item) for c in choices]
+    if any(choice.order for choice in choices):
+        columns["called\nin turn"] = [
+            dollars(c.order.cost_per_item) if c.order else "" for c in choices
+        ]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), "lr")
+
+
+def panel_name(choice: Choice) -> str:
+    seats = " + ".join(choice.seats) or "none fits the limits"
+    return f"{choice.size}: {seats}{'' if choice.exact else ' (approximate search)'}"
+
+
+def _or_dash(show: Callable[[float], str], value: float | None) -> str:
+    return "-" if value is None else show(value)
+
+
+def notes(found: PanelFindings) -> Iterator[str]:
+    yield (
+        "Each item is judged by the panel that would have been chosen without it, which is not "
+        'always the one named. "Apparent" is the named panel on the items that chose it, which '
+        "flatter it."
+    )
+    scores = [found.any_catches, found.majority, *(choice.any_catches for choice in found.best)]
+    if any(score and score.unmeasured for score in scores):
+        yield (
+            "An unmeasured answer earns no credit. Where that leaves misses as a range, the rate "
+            "is the top of it, and the interval spans all of it."
+        )
+    if found.most_false_alarms is not None:
+        yield f"Panels were held to {percent(found.most_false_alarms)} false alarms."
+    if found.left_out:
+        yield f"Left out: {counted(found.left_out, 'item')} that most seats were not measured on."
+
+
+def seats_table(found: PanelFindings) -> Table:
+    seats = found.seats
+    columns = {
+        "seat": [seat.name for seat in seats],
+        "misses": [f"{count(seat.misses)} of {seat.measured:,}" for seat in seats],
+        "catches\nalone": [count(seat.sole_catches) for seat in seats],
+    }
+    if found.clean_n:
+        columns["false alarms\nalone"] = [count(seat.sole_false_alarms or 0) for seat in seats]
+    if found.frontier:
+        columns["cost per\nitem"] = [_or_dash(dollars, seat.cost_per_item) for seat in seats]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), "lrrrr")
+
+
+def payload(found: PanelFindings) -> dict[str, Any]:
+    seats = [plain(seat) | {"adds_nothing": seat.adds_nothing} for seat in found.seats]
+    return dict(plain(found)) | {
+        "all_miss": plain(found.any_catches.miss_rate),
+        "seats": seats,
+        "best": [_choice_json(choice) for choice in found.best],
+        "frontier": [_choice_json(choice) for choice in found.frontier],
+        "keep": found.keep and list(found.keep.seats),
+    }
+
+
+def _choice_json(choice: Choice) -> dict[str, Any]:
+    score = choice.any_catches
+    rate = score.miss_rate if score else Estimate(None, reason="none-fits")
+    return dict(plain(choice)) | {"miss_rate": plain(rate)}
+
+
+def flat_table(found: PanelFindings) -> pl.DataFrame:
+    lists = {"best": found.best, "frontier": found.frontier}
+    rows = [_flat(kind, choice, found) for kind, each in lists.items() for choice in each]
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _flat(kind: str, choice: Choice, found: PanelFindings) -> dict[str, Any]:
+    row = {"list": kind, "size": choice.size, "seats": " + ".join(choice.seats), "n": found.n}
+    if (score := choice.any_catches) and choice.majority:
+        row |= {"misses": float(score.misses), "unmeasured": float(score.unmeasured)}
+        estimates = {
+            "miss_rate": score.miss_rate,
+            "majority_miss_rate": choice.majority.miss_rate,
+            "false_alarms": score.false_alarms,
+        }
+        for name, each in estimates.items():
+            row |= {name: each.value, f"{name}_low": each.low, f"{name}_high": each.high}
+    return row | {
+        "apparent_miss_rate": choice.apparent_miss_rate,
+        "exact": choice.exact,
+        "cost_per_item": choice.cost_per_item,
+        "order": choice.order and " > ".join(choice.order.seats),
+        "cost_in_order": choice.order and choice.order.cost_per_item,
+    }

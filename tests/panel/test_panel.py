@@ -1,0 +1,138 @@
+"""`panel`, as a user sees it."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from bothwrong.outcomes import RESULT, Outcomes
+from bothwrong.verbs.panel import panel
+
+from support import cli, cli_json, shared
+from support.tables import from_misses
+
+ITEMS = np.arange(200)
+
+
+def between(start, stop):
+    return (start <= ITEMS) & (stop > ITEMS)
+
+
+def test_real_models_on_real_tasks():
+    path = shared("data/tables/swebench-verified.csv")
+    found = cli_json("panel", path, "--verifiable", "--max-cost-per-item", 0.5)
+    miss = ~pd.read_csv(path).pivot(index="instance_id", columns="model", values="resolved")
+    phi = miss.corr().to_numpy()[np.triu_indices(25, 1)].mean()
+    votes = found["effective_votes"]
+    assert votes["low"] < votes["value"] == pytest.approx(25 / (1 + 24 * phi))
+    assert found["all_miss"]["value"] == pytest.approx(64 / 500)
+    assert found["all_miss_if_independent"] == pytest.approx(miss.mean().prod())
+    assert found["majority"]["misses"] == (miss.sum(axis=1) > 12).sum()
+    alone = (~miss[(~miss).sum(axis=1) == 1]).sum()
+    assert {seat["name"]: seat["sole_catches"] for seat in found["seats"]} == alone.to_dict()
+    assert [choice["size"] for choice in found["best"]] == [1, 2, 3]
+    for choice in found["best"] + found["frontier"]:
+        assert choice["cost_per_item"] <= 0.5
+        assert choice["apparent_miss_rate"] == miss[choice["seats"]].all(axis=1).mean()
+    apparent = [choice["apparent_miss_rate"] for choice in found["frontier"]]
+    assert apparent == sorted(set(apparent), reverse=True)
+
+
+def test_judges_without_a_verifier_are_held_to_their_majority():
+    found = cli_json("panel", shared("data/tables/llmbar-wide.csv"))
+    assert found["keep"] == ["GPT-4"]
+    assert found["majority"]["gain"]["high"] < 0 < found["any_catches"]["gain"]["low"]
+
+
+def test_copies_are_one_vote_and_independent_seats_are_many():
+    random = np.random.default_rng(0)
+    copies = panel(from_misses(dict.fromkeys("abcde", between(0, 60)))).findings
+    apart = panel(from_misses({seat: random.random(3000) < 0.3 for seat in "abcde"})).findings
+    assert copies.effective_votes.value == pytest.approx(1)
+    assert apart.effective_votes.low < 5 < apart.effective_votes.high
+
+
+def test_clusters_widen_the_intervals():
+    random = np.random.default_rng(0)
+    misses = {seat: (random.random(20) < 0.5).repeat(10) for seat in "abc"}
+    alone, grouped = (
+        panel(from_misses(misses, **c)).findings for c in ({}, {"cluster": ITEMS // 10})
+    )
+    for figure in (lambda f: f.any_catches.miss_rate, lambda f: f.effective_votes):
+        narrow, wide = figure(alone), figure(grouped)
+        assert wide.low < narrow.low
+
+
+def test_a_seat_that_adds_nothing_is_named_and_not_kept():
+    misses = {"left": between(0, 80), "right": between(60, 140), "weak": between(0, 150)}
+    result = panel(from_misses(misses), verifiable=True, costs={"left": 3, "right": 1, "weak": 1})
+    keep = result.findings.keep
+    assert "Catches nothing that the others miss: weak." in result.render()
+    assert (keep.seats, keep.any_catches.misses) == (("left", "right"), 20)
+    assert (keep.order.seats, keep.order.cost_per_item) == (("right", "left"), pytest.approx(2.2))
+
+
+@pytest.mark.parametrize("hide", ["unmeasured", "absent"])
+def test_a_seat_cannot_look_good_by_going_unmeasured_on_the_hard_items(hide):
+    table = from_misses({"shy": between(0, 90), "a": between(0, 50), "b": between(10, 70)}).table
+    hidden = (pl.col("seat") == "shy") & (pl.col("result") == "wrong")
+    lost = pl.when(hidden).then(pl.lit("unmeasured", RESULT)).otherwise("result")
+    table = table.filter(~hidden) if hide == "absent" else table.with_columns(result=lost)
+    found = panel(Outcomes(table), verifiable=True).findings
+    assert [choice.seats for choice in found.best[:2]] == [("a",), ("a", "b")]
+    everyone = found.any_catches
+    assert (found.n, everyone.misses, everyone.unmeasured, everyone.miss_rate.low) == (
+        200,
+        40,
+        40,
+        0,
+    )
+
+
+def test_an_outage_of_every_seat_is_no_shared_miss():
+    table = from_misses({seat: between(0, 20) for seat in "abc"}).table
+    down = pl.col("item").cast(pl.String).cast(int) >= 150
+    result = pl.when(down).then(pl.lit("unmeasured", RESULT)).otherwise("result")
+    found = panel(Outcomes(table.with_columns(result=result))).findings
+    assert (found.n, found.left_out, found.any_catches.misses) == (150, 50, 20)
+
+
+def test_a_critic_that_flags_everything_is_in_no_panel():
+    misses = {"alarmist": between(100, 200), "a": between(0, 40), "b": between(30, 60)}
+    found = panel(from_misses(misses, truth=np.where(ITEMS < 100, "defect", "clean"))).findings
+    assert [choice.seats for choice in found.best] == [("b",), ("a", "b"), ()]
+    assert (found.any_catches.false_alarms.value, found.majority.false_alarms.value) == (1, 0)
+
+
+def test_an_unknown_cost_is_not_within_any_budget():
+    table = from_misses({"priced": between(0, 80), "unpriced": between(0, 10)})
+    result = panel(table, costs={"priced": 1}, max_cost_per_item=5)
+    assert [choice.seats for choice in result.findings.best] == [("priced",), ()]
+    assert result.to_dict()["best"][1]["miss_rate"] == {"value": None, "reason": "none-fits"}
+    assert "cost-unknown" in [warning.code for warning in result.warnings]
+
+
+def test_the_primary_stays_and_candidates_can_be_named():
+    misses = {"old": between(0, 150), "a": between(0, 20), "b": between(20, 50), "c": between(0, 0)}
+    from_misses(misses).table.write_csv("seats.csv")
+    found = cli_json("panel", "seats.csv", "--primary", "old", "--seat", "a", "--seat", "b")
+    assert [choice["seats"] for choice in found["best"]] == [
+        ["old"],
+        ["a", "old"],
+        ["a", "b", "old"],
+    ]
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "csv", "json"])
+@pytest.mark.parametrize("items", [1, 4, 30])
+def test_tiny_and_constant_results_are_told_without_a_coefficient(items, format):
+    from_misses({"a": np.zeros(items), "b": np.zeros(items)}).table.write_csv("tiny.csv")
+    printed = cli("panel", "tiny.csv", "--format", format, "--html", "tiny.html").stdout
+    assert "nan" not in printed.lower()
+    assert cli_json("panel", "tiny.csv")["effective_votes"]["value"] is None
+
+
+@pytest.mark.parametrize("flags", [["--max-size", 0], ["--max-cost-per-item", 1], ["--seat", "a"]])
+def test_an_impossible_question_is_refused(flags):
+    from_misses({"a": between(0, 20), "b": between(10, 40)}).table.write_csv("two.csv")
+    assert "error [" in cli("panel", "two.csv", *flags, status=2).stderr
