@@ -1,5 +1,6 @@
 """What `grade` and `exam` share: their flags, the test arguments after `--`, and progress."""
 
+import signal
 import sys
 import time
 from typing import Any
@@ -19,6 +20,14 @@ class TakesTestArgs(click.Command):
         rest = super().parse_args(ctx, args[:cut])
         ctx.params["test_args"] = tuple(args[cut + 1 :])
         return rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Being told to end is taken as an interrupt, so that the copies are cleared away."""
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            return super().invoke(ctx)
+        finally:
+            signal.signal(signal.SIGTERM, usual)
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- TEST ARGS]"]

@@ -23,7 +23,7 @@ class _Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     env: dict[str, str | int] = {}
     readable: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    equivalent: tuple[str, ...] | dict[str, str] = ()  # mutants' ids, each with why if it is a table
+    equivalent: tuple[str, ...] | dict[str, str] = ()  # mutants' ids, or a table of id and why
     # For languages other than Python and Go:
     build: Command = ()
     test: Command = ()

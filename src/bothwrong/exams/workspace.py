@@ -20,7 +20,7 @@ class Workspace:
     """`root` is the copy, and `scratch` is for reports. `restore` undoes whatever a run did."""
 
     def __init__(self, snapshot: Snapshot, settings: Settings, sandbox: Sandbox) -> None:
-        self.snapshot, self._settings, self._sandbox = snapshot, settings, sandbox
+        self.snapshot, self.settings, self._sandbox = snapshot, settings, sandbox
         self._outer = Path(tempfile.mkdtemp(prefix="bothwrong-")).resolve()
         self.base = self._outer / "box"  # a mount point, so no run can swap it for a link
         self.root = self.base / "copy" / snapshot.root.name
@@ -103,7 +103,7 @@ class Workspace:
         """The copy also shows at the project's own path, where editable installs look."""
         tools = tools or Access()
         lent = (self.snapshot.root / path for path in self.snapshot.environments)
-        readable = (*tools.readable, *lent, *map(Path, self._settings.readable))
+        readable = (*tools.readable, *lent, *map(Path, self.settings.readable))
         for path in readable:
             if path.is_relative_to(self.snapshot.root) and path.is_dir():
                 self._keep_folder(self.root / path.relative_to(self.snapshot.root))
@@ -117,7 +117,7 @@ class Workspace:
 
     def _env(self, env: Mapping[str, str] | None) -> dict[str, str]:
         own = {"HOME": str(self.base / "home"), "TMPDIR": str(self.base / "tmp"), "NO_COLOR": "1"}
-        stated = {name: str(value) for name, value in self._settings.env.items()}
+        stated = {name: str(value) for name, value in self.settings.env.items()}
         return {**own, **stated, **(env or {})}
 
     def _strays(self, folder: str, at: str, intact: set[str]) -> Iterator[str]:

@@ -17,6 +17,7 @@ import psutil
 Exceeded = Literal["cpu-limit", "memory-limit", "output-limit", "process-limit", "timeout"]
 
 _LOOK_EVERY = 0.25
+_PATIENCE = 2
 _KEPT_OUTPUT = 4 << 20
 # bubblewrap ends with the thread that started it, so one lasting thread starts them all.
 _STARTER = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
@@ -92,6 +93,14 @@ class Process:
             self.close()
         return bytes(answer) if found else None
 
+    def hang_up(self) -> None:
+        """Let it end by itself if it will, since the CPU time of what is killed goes uncounted."""
+        if self._child.returncode is None and self._child.stdin:
+            with suppress(BrokenPipeError):
+                self._child.stdin.close()
+            self._watch(Limits(wall=_PATIENCE), for_line=False)
+        self.close()
+
     def kill(self) -> None:
         """End it from another thread. Whoever is watching it cleans up."""
         if self._child.returncode is None:
@@ -119,6 +128,8 @@ class Process:
         while not (for_line and b"\n" in self._output) and not self._exceeded:
             size = self._read(_LOOK_EVERY)
             written += size
+            if not for_line:
+                del self._output[:-_KEPT_OUTPUT]
             if not size and self._reap(os.WNOHANG):
                 return
             if written > limits.output:
@@ -136,7 +147,6 @@ class Process:
         if not chunk:
             time.sleep(0.002)  # it closed its output, and is about to exit
         self._output += chunk
-        del self._output[:-_KEPT_OUTPUT]
         return len(chunk)
 
     def _reap(self, flags: int) -> bool:

@@ -17,6 +17,7 @@ from bothwrong.exams.mutants import Mutant, Verdict
 from bothwrong.exams.source import Source, bytes_of
 from bothwrong.sandbox import Limits, Ran
 
+PYTEST_FLAGS = ("-p", f"{PACKAGE}.plugin", "-q", "--color=no")
 OUT_OF_TIME = 128 + signal.SIGPROF
 _NO_TESTS = 5  # pytest's exit status
 _IMPORT = "import importlib, sys; importlib.import_module(sys.argv[1])"
@@ -55,6 +56,10 @@ class Report:
                 self.uncollected.append(name or "collection")
             case "imported" | "not-imported":
                 self.finished, self.imported = True, event == "imported"
+
+    def of_suite(self, ran: Ran, output: str) -> Run:
+        uncollected: dict[str, Outcome] = dict.fromkeys(self.uncollected, "failed")
+        return Run(self.cases | uncollected, self.fault(ran), output, ran.cpu, ran.wall)
 
     def of_written_test(self, ran: Ran, output: str) -> Run:
         """The case that was running when the run was cut short has failed."""
@@ -98,10 +103,8 @@ class FreshRunner(Runner):
         return self._unless_import_breaks(run, source, text, limits)
 
     def alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
-        self._launcher.put(source, text)
-        path = self._workspace.root / test.path
-        self._workspace.write(path, bytes_of(test.text))
-        ran, report = self._pytest(source, {"alone": str(path)}, ["--tb=short"], limits)
+        job = {"alone": str(self._workspace.root / test.path)}
+        ran, report = self._pytest(source, text, job, ["--tb=short"], limits, test)
         return report.of_written_test(ran, self._workspace.tidy(ran.output))
 
     def screen(self, source: Source, mutants: Sequence[Mutant]) -> tuple[str, list[str | Verdict]]:
@@ -128,23 +131,33 @@ class FreshRunner(Runner):
     def _suite(
         self, source: Source, text: str, limits: Limits, ignore: Collection[str], flags: list[str]
     ) -> tuple[Run, Report]:
-        self._launcher.put(source, text)
         job = {"ignore": sorted(ignore), "case_limit": self._case_limit}
-        ran, report = self._pytest(source, job, flags, limits)
-        cases = report.cases
-        cases.update(dict.fromkeys(report.uncollected, "failed"))
-        output = self._workspace.tidy(ran.output)
-        return Run(cases, report.fault(ran), output, ran.cpu, ran.wall), report
+        ran, report = self._pytest(source, text, job, flags, limits)
+        return report.of_suite(ran, self._workspace.tidy(ran.output)), report
 
     def _pytest(
-        self, source: Source, job: dict[str, Any], flags: list[str], limits: Limits
+        self,
+        source: Source,
+        text: str,
+        job: dict[str, Any],
+        flags: list[str],
+        limits: Limits,
+        test: WrittenTest | None = None,
     ) -> tuple[Ran, Report]:
         path = self._workspace.scratch / "report"
         job = {**job, "report": str(path), "module": self._module(source)}
-        command = ["-m", "pytest", "-p", f"{PACKAGE}.plugin", "-q", "--color=no", *flags]
-        env = self._env | {"BOTHWRONG_JOB": json.dumps(job)}
-        ran = self._run([*command, *self._launcher.test_args], limits, env)
+        arguments, ran = [*PYTEST_FLAGS, *flags, *self._launcher.test_args], None
+        while not ran:
+            self._launcher.put(source, text)
+            if test:
+                self._workspace.write(self._workspace.root / test.path, bytes_of(test.text))
+            ran = self._launch(arguments, job, limits)
         return ran, Report.read(self._workspace.read(path))
+
+    def _launch(self, arguments: list[str], job: dict[str, Any], limits: Limits) -> Ran | None:
+        """A subclass may return None, to be asked again on a restored copy."""
+        env = self._env | {"BOTHWRONG_JOB": json.dumps(job)}
+        return self._run(["-m", "pytest", *arguments], limits, env)
 
     def _unless_import_breaks(self, run: Run, source: Source, text: str, limits: Limits) -> Run:
         """Only a file that imports by itself can be found to have stopped doing so."""

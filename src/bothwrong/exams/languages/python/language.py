@@ -1,17 +1,21 @@
 """The Python back end's parts, put together."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from bothwrong.exams.languages.base import Brief, Language, Run, Runner
+from bothwrong.exams.languages.base import Brief, Language, Run, Runner, Shortcut
 from bothwrong.exams.languages.python import rewriting, rules
 from bothwrong.exams.languages.python.fresh import FreshRunner
 from bothwrong.exams.languages.python.interpreter import Interpreter, find_interpreter
 from bothwrong.exams.languages.python.launcher import Launcher
 from bothwrong.exams.languages.python.layout import Layout
+from bothwrong.exams.languages.python.survey import Knowledge
+from bothwrong.exams.languages.python.warm import Warm
 from bothwrong.exams.mutants import Edit, Mutant
+from bothwrong.exams.settings import Settings
+from bothwrong.exams.snapshot import Snapshot
 from bothwrong.exams.source import Function, Source
 from bothwrong.exams.workspace import Workspace
 
@@ -19,9 +23,13 @@ from bothwrong.exams.workspace import Workspace
 class Python(Language):
     name = "Python"
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Another machine finds its own interpreter."""
-        return {name: value for name, value in vars(self).items() if name != "interpreter"}
+    def __init__(self, snapshot: Snapshot, targets: Sequence[str], settings: Settings) -> None:
+        super().__init__(snapshot, targets, settings)
+        self._knowledge = Knowledge()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine finds its own interpreter, and makes its own survey."""
+        return type(self), (self.snapshot, self.targets, self.settings)
 
     @cached_property
     def interpreter(self) -> Interpreter:
@@ -34,8 +42,14 @@ class Python(Language):
     def toolchain(self) -> str:
         return f"{self.interpreter.executable} {self.interpreter.installed}"
 
+    def versions(self) -> dict[str, str]:
+        return self.interpreter.versions()
+
     def runner(self, workspace: Workspace) -> Runner:
         return FreshRunner(self._launcher(workspace))
+
+    def shortcut(self, new_workspace: Callable[[], Workspace]) -> Shortcut:
+        return Warm(self._launcher(new_workspace()), self._knowledge)
 
     def functions(self, text: str) -> Iterable[Function]:
         return rewriting.functions(text)

@@ -43,6 +43,7 @@ _CALLS: dict[str, tuple[str, ...]] = {
     a: (b,) for pair in _OPPOSITES for a, b in (pair.split(), pair.split()[::-1])
 }
 _CALLS |= {"strip": ("", "lstrip,rstrip"), "match": ("", "search"), "fullmatch": ("", "match")}
+_METADATA = re.compile(r"(__(?!slots)\w+__|TYPE_CHECKING) *[:+=]")
 _NEVER_RUN = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == ['\"]__main__['\"]")
 
 
@@ -52,7 +53,7 @@ def is_inert(node: Node) -> bool:
         case "type" | "type_alias_statement" | "interpolation" | "case_pattern":
             return True
         case "expression_statement":
-            return is_docstring(node) or bool(re.match(r"__(?!slots)\w+__\b *[:+=]", text(node)))
+            return is_docstring(node) or bool(_METADATA.match(text(node)))
         case "if_statement":
             never = _NEVER_RUN.fullmatch(text(field(node, "condition")))
             return bool(never) and not node.child_by_field_name("alternative")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from types import CodeType
 from typing import NamedTuple
@@ -31,26 +31,49 @@ class Compiled(NamedTuple):
 class Compiler:
     def __init__(self, source: bytes, filename: str) -> None:
         self.source, self._filename, self._flags = source, filename, 0
+        self.warned = False  # by the latest compilation
         self.module = self._compile(source)
         self._flags = self.module.co_flags & _FUTURE_FLAGS
         self._lines = [0, 0, *accumulate(map(len, source.splitlines(keepends=True)))]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            self.pieces = list(self._pieces(ast.parse(source), []))
+        self.pieces = [piece for piece, _ in self.definitions(self.parse())]
         self._outlines: dict[Piece, object] = {}
 
     def edit(self, start: int, end: int, new: bytes) -> Compiled:
         """Raises what `compile` raises for the whole file."""
         piece = next((p for p in self.pieces if p.body <= start and end <= p.end), None)
-        if piece:
+        if piece and (usual := self._outline(piece)):
             text = self.source[piece.start : start] + new + self.source[end : piece.end]
             outline, code = self._alone(piece, text)
-            if code and text.endswith(b"\n") and outline == self._outline(piece):
+            if code and (text.endswith(b"\n") or end < piece.end) and outline == usual:
                 return Compiled(code, piece)
-        return Compiled(self._compile(self.source[:start] + new + self.source[end:]), None)
+        return Compiled(self.whole(start, end, new), None)
+
+    def whole(self, start: int, end: int, new: bytes) -> CodeType:
+        return self._compile(self.source[:start] + new + self.source[end:])
 
     def original(self, piece: Piece) -> CodeType | None:
-        return _function_in(self.module, piece)
+        return function_in(self.module, piece)
+
+    def parse(self) -> ast.Module:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(self.source)
+
+    def offset(self, line: int) -> int:
+        return self._lines[min(line, len(self._lines) - 1)]
+
+    def span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
+        end = self._lines[node.end_lineno or node.lineno] + (node.end_col_offset or 0)
+        return self._lines[node.lineno] + node.col_offset, end
+
+    def definitions(self, node: ast.AST, *classes: str) -> Iterator[tuple[Piece, ast.AST]]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                yield self._piece(child, classes), child
+            elif isinstance(child, ast.ClassDef):
+                yield from self.definitions(child, *classes, child.name)
+            elif not isinstance(child, ast.expr):
+                yield from self.definitions(child, *classes)
 
     def _outline(self, piece: Piece) -> object:
         """None where the function means something else out of its context."""
@@ -66,31 +89,22 @@ class Compiler:
             module = self._compile(piece.preamble + text)
         except (SyntaxError, ValueError):
             return None, None
-        code = _function_in(module, piece)
+        code = function_in(module, piece)
         return form(module, leaving=code), code
 
     def _compile(self, source: bytes) -> CodeType:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
             code: CodeType = compile(source, self._filename, "exec", self._flags, dont_inherit=True)
+        self.warned = bool(caught)
         return code
 
-    def _pieces(self, node: ast.AST, classes: list[str]) -> Iterator[Piece]:
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
-                yield self._piece(child, classes)
-            elif isinstance(child, ast.ClassDef):
-                yield from self._pieces(child, [*classes, child.name])
-            elif not isinstance(child, ast.expr):
-                yield from self._pieces(child, classes)
-
-    def _piece(self, node: ast.FunctionDef | ast.AsyncFunctionDef, classes: list[str]) -> Piece:
+    def _piece(self, node: ast.FunctionDef | ast.AsyncFunctionDef, classes: Sequence[str]) -> Piece:
         line = min(part.lineno for part in (node, *node.decorator_list))
         headers = [f"{' ' * depth}class {name}:\n" for depth, name in enumerate(classes)]
         headers = headers or ["if 1:\n"] * bool(node.col_offset)
         preamble = "\n" * (line - 1 - len(headers)) + "".join(headers)
-        body = self._lines[node.body[0].lineno] + node.body[0].col_offset
-        end = self._lines[(node.end_lineno or node.lineno) + 1]
+        body, end = self.span(node.body[0])[0], self._lines[(node.end_lineno or line) + 1]
         return Piece(self._lines[line], body, end, node.name, line, preamble.encode())
 
 
@@ -124,6 +138,6 @@ def _bindings(code: CodeType) -> tuple[object, ...]:
     return getattr(code, "co_qualname", code.co_name), code.co_flags, names, strings
 
 
-def _function_in(module: CodeType, piece: Piece) -> CodeType | None:
+def function_in(module: CodeType, piece: Piece) -> CodeType | None:
     place = (piece.name, piece.line)
     return next((c for c in family(module) if (c.co_name, c.co_firstlineno) == place), None)

@@ -1,4 +1,7 @@
-"""A pytest plugin that reports each case as it ends, so that nothing is read from pytest's text."""
+"""A pytest plugin that reports each case as it ends, so that nothing is read from pytest's text.
+
+PYTEST_DONT_REWRITE: a warm process imports it before pytest does.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,7 @@ import pytest
 
 # Taken out of the environment, so that a pytest which the tests start does not report here too.
 JOB: dict[str, Any] = json.loads(os.environ.pop("BOTHWRONG_JOB", "{}"))
+EXTRA: list[object] = []  # plugins of a warm process
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -41,9 +45,26 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
             {"keyword": "", "markexpr": "", "deselect": None, "pyargs": False, "maxfail": 0}
         )
     vars(config.option).update({k: v for k, v in steady.items() if hasattr(config.option, k)})
+    for extra in EXTRA:
+        config.pluginmanager.register(extra)
+    if JOB.get("files"):
+        config.pluginmanager.register(OnlyFiles(JOB["files"]))
     if JOB.get("report"):
         config.pluginmanager.register(Reporter(Path(JOB["report"]), JOB))
     yield
+
+
+class OnlyFiles:
+    def __init__(self, files: list[str]) -> None:
+        self._files = set(map(Path, files))
+        self._wanted = self._files.union(*(file.parents for file in self._files))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        return None if collection_path in self._wanted else True
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items[:] = [item for item in items if item.path in self._files]
 
 
 class Reporter:

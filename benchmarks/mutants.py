@@ -1,0 +1,134 @@
+"""Mutants per CPU-second, side by side with mutmut, and verdicts against `--fresh`. Linux only.
+
+python benchmarks/mutants.py speed WORK [PROJECT...]
+python benchmarks/mutants.py verdicts WORK [PROJECT...]
+"""
+
+import argparse
+import ctypes
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutants_projects import HELD_OUT, TUNED_ON, Project, environment
+
+PR_SET_CHILD_SUBREAPER = 36
+MUTMUT_STATUS = {0: "survived", 5: "survived", 33: "survived", 1: "killed", 3: "killed"}
+MUTMUT_STATUS |= dict.fromkeys((36, 24, -24, 152, 255), "killed")  # its time-outs
+
+
+@dataclass(frozen=True)
+class Graded:
+    statuses: dict[str, str]
+    cpu: float
+    wall: float
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(self.statuses.values())
+
+    @property
+    def total(self) -> int:
+        """Only mutants that tests decided: duplicates and rejected ones earn nothing."""
+        return self.counts["killed"] + self.counts["survived"]
+
+    @property
+    def rate(self) -> float:
+        return self.total / self.cpu
+
+
+def timed(command: list[str | Path], folder: Path) -> tuple[bytes, float, float]:
+    """Output, CPU seconds and seconds. Orphans fall to this process, so that they count too."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    cpu, began = children_cpu(), time.perf_counter()
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    if done.returncode:
+        sys.exit((done.stdout + done.stderr)[-3000:].decode(errors="replace"))
+    return done.stdout, children_cpu() - cpu, time.perf_counter() - began
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def bothwrong(project: Project, work: Path, *flags: str) -> Graded:
+    command = [sys.executable, "-m", "bothwrong", "grade", project.target, "--format", "json"]
+    folder = project.copy(work, "bothwrong")
+    output, cpu, wall = timed([*command, "--python", environment(work), *flags], folder)
+    mutants = [one for one in json.loads(output)["mutants"] if one["reason"] != "same-edit"]
+    return Graded({one["id"]: one["status"] for one in mutants}, cpu, wall)
+
+
+def mutmut(project: Project, work: Path) -> Graded:
+    folder = project.copy(work, "mutmut")
+    table = {**project.mutmut, "only_mutate": [project.target]}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in table.items()]
+    with (folder / "pyproject.toml").open("a") as file:
+        file.write("\n".join(["", "[tool.mutmut]", *lines, ""]))
+    _, cpu, wall = timed([environment(work).with_name("mutmut"), "run"], folder)
+    record = json.loads((folder / "mutants" / f"{project.target}.meta").read_text())
+    codes = record["exit_code_by_key"]
+    return Graded(
+        {name: MUTMUT_STATUS.get(code, "other") for name, code in codes.items()}, cpu, wall
+    )
+
+
+def speed(projects: list[Project], work: Path) -> None:
+    print("| project | tool | mutants | survive | CPU s | wall s | per CPU s | ratio |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for project in projects:
+        theirs = mutmut(project, work)
+        for tool, run in (("mutmut", theirs), ("bothwrong", bothwrong(project, work))):
+            survive = f"{run.counts['survived'] / run.total:.0%}"
+            figures = (f"{n:.1f}" for n in (run.cpu, run.wall, run.rate, run.rate / theirs.rate))
+            print_row(project.name, tool, run.total, survive, *figures)
+
+
+def verdicts(projects: list[Project], work: Path) -> None:
+    """Fresh verdicts are slow to come by, so they are kept. Delete their file to have new ones."""
+    print("| project | mutants | killed | survived | rejected | duplicate | differ from --fresh |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    differing = []
+    for project in projects:
+        if not (kept := work / f"{project.name}-fresh.json").exists():
+            kept.write_text(json.dumps(bothwrong(project, work, "--fresh").statuses))
+        fresh, run = json.loads(kept.read_text()), bothwrong(project, work)
+        differ = [
+            name for name in fresh | run.statuses if fresh.get(name) != run.statuses.get(name)
+        ]
+        counts = [run.counts[status] for status in ("killed", "survived", "rejected", "duplicate")]
+        print_row(project.name, len(run.statuses), *counts, len(differ))
+        differing += differ
+    if differing:
+        sys.exit(f"These verdicts differ: {', '.join(differing)}")
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["speed", "verdicts"])
+    parser.add_argument("work", type=Path, help="a folder for downloads, outside the checkout")
+    parser.add_argument("names", nargs="*", metavar="PROJECT")
+    given = parser.parse_args()
+    projects = TUNED_ON if given.what == "speed" else TUNED_ON + HELD_OUT
+    chosen = [project for project in projects if project.name in given.names or not given.names]
+    (speed if given.what == "speed" else verdicts)(chosen, given.work.absolute())
+
+
+if __name__ == "__main__":
+    main()

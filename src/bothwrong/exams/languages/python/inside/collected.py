@@ -1,0 +1,117 @@
+"""Collects the project's tests once, then tries each mutant in a fork of itself."""
+
+from __future__ import annotations
+
+import gc
+import os
+import re
+import sys
+import threading
+from collections.abc import Generator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from . import plugin
+from .grafting import BrokenImportError
+from .locating import Located, Locator
+from .observing import Observer
+from .probing import take_hits
+from .running import TestRunner
+from .serving import Channel, run_pytest
+from .state import Watch
+from .surveying import Surveyor
+from .target import UnsureError
+
+_LOGS = re.compile(
+    rb"logg(ing|er)|\blog\."
+)  # pytest fails a test whose log line cannot be formatted
+
+
+class Server:
+    """A plugin, which takes the place of pytest's loop over the tests."""
+
+    def __init__(self, job: dict[str, Any]) -> None:
+        self._job, self._project = job, f"{Path.cwd()}/"
+        self._channel = Channel(job["sandboxed"])
+        self._observer = Observer(self._project, job["targets"], os.environ["TMPDIR"])
+        self._located: Located | None = None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        file = collector.getparent(pytest.File)
+        if file:
+            with self._observer.owned_by(str(file.path)):
+                yield
+        else:
+            yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        observer = self._observer
+        observer.end_collection()
+        unseen = observer.spawns or observer.reads_source or threading.active_count() > 1
+        if session.items and not session.testsfailed and not unseen:
+            self._prepare(session)
+            for request in self._channel.requests():
+                self._channel.reply(getattr(self, f"_{request.pop('do')}")(**request))
+        os._exit(0)
+
+    def _prepare(self, session: pytest.Session) -> None:
+        sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = True, "1"
+        targets = self._observer.targets.values()
+        gc.collect()
+        objects = gc.get_objects()
+        for target in targets:
+            target.end_collection(objects)
+        del objects
+        watch = Watch(self._project, self._job["workspace"])
+        may_call = not any(_LOGS.search(target.compiler.source) for target in targets)
+        self._runner = TestRunner(session, watch, may_call)
+        self._locator = Locator(self._observer, self._channel, watch, session.items)
+        session.config.pluginmanager.register(self._runner)
+        gc.freeze()
+
+    def _names(self) -> list[str]:
+        return [item.nodeid for item in self._runner.items]
+
+    def _survey(self, log: str) -> Any:
+        return self._channel.fork(Surveyor(self._observer, self._runner, Path(log)).survey).result
+
+    def _locate(self, path: str, start: int, end: int, new: str) -> dict[str, Any]:
+        try:
+            self._located = found = self._locator.locate(path, start, end, new.encode("latin-1"))
+        except BrokenImportError as error:
+            return {"broken": str(error)}
+        except (UnsureError, SyntaxError, RecursionError) as error:
+            return {"unsure": str(error), "loaded": self._project + path in self._observer.targets}
+        files = sorted(os.path.relpath(file, self._project) for file in found.files)
+        probes = sorted(found.probes)
+        return {"probes": probes, "at_import": found.at_import, "files": files, "loaded": True}
+
+    def _run(self, **request: Any) -> dict[str, Any]:
+        forked = self._channel.fork(partial(self._in_fork, **request))
+        return {"status": forked.status, **(forked.result or {})}
+
+    def _in_fork(
+        self,
+        tests: list[int],
+        mutated: bool,
+        real: list[int],
+        checks: list[int] | None,
+        limit: float,
+    ) -> dict[str, Any]:
+        if mutated and self._located:
+            self._located.install()
+            if checks is not None and self._located.grafts:
+                self._runner.watch.settle()
+        self._runner.begin(limit, watching=checks is not None)
+        result = self._runner.run(tests, set(real), set(checks or ()))
+        return {**result, "hits": [] if mutated else sorted(take_hits())}
+
+
+if __name__ == "__main__":
+    plugin.EXTRA.append(Server(plugin.JOB))
+    run_pytest(sys.argv[1:])

@@ -1,0 +1,179 @@
+"""Works out where a mutant acts, and so which tests can tell it from the original."""
+
+from __future__ import annotations
+
+import pickle
+import re
+import signal
+import sys
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+import pytest
+
+from .compiling import Compiled, Piece, family
+from .grafting import BrokenImportError, Graft, find_grafts
+from .observing import SHARED, Observer
+from .purity import Purity, used_names
+from .serving import Channel, is_within
+from .state import Watch
+from .target import Target, UnsureError
+
+_WORD = re.compile(r"\w+")
+_LOOK_UP_ANY_NAME = ("globals", "getattr", "vars", "eval", "__dict__")
+_IMPORT_SECONDS = 5
+
+
+class Located(NamedTuple):
+    target: Target
+    swap: list[tuple[FunctionType, CodeType]]
+    grafts: list[Graft]
+    probes: set[int]
+    at_import: bool
+    files: set[str]  # test files whose collection it may change
+
+    def install(self) -> None:
+        for function, code in self.swap:
+            function.__code__ = code
+        for graft in self.grafts:
+            graft.apply(self.target.modules[0])
+
+
+class Locator:
+    def __init__(
+        self, observer: Observer, channel: Channel, watch: Watch, items: list[pytest.Item]
+    ) -> None:
+        self._observer, self._channel, self._watch, self._items = observer, channel, watch, items
+        self._project = observer.project
+        self._purities: dict[str, Purity] = {}
+        self._words: dict[str, set[str]] = {}
+
+    def locate(self, path: str, start: int, end: int, new: bytes) -> Located:
+        target = self._observer.targets.get(self._project + path)
+        if not target or len(target.modules) != 1:
+            raise UnsureError("the file is not imported exactly once before the tests run")
+        compiled = target.compiler.edit(start, end, new)
+        if target.compiler.warned:
+            raise UnsureError("the compiler warns, which the project's settings may make an error")
+        swap, probes = self._in_function(target, compiled, start, end, new)
+        at_import = not compiled.piece or bool(probes & self._observer.early[target.filename])
+        grafts = self._grafts(target, compiled, (start, end), new) if at_import else []
+        names = {graft.path[-1] for graft in grafts if not graft.is_default}
+        for graft in grafts:
+            probes |= self._readers(target, graft)
+        files = self._collected_with(target, probes, names)
+        return Located(target, swap, grafts, probes, at_import, files)
+
+    def _in_function(
+        self, target: Target, compiled: Compiled, start: int, end: int, new: bytes
+    ) -> tuple[list[tuple[FunctionType, CodeType]], set[int]]:
+        if not (piece := compiled.piece):
+            return [], set()
+        statements = target.probed.around(piece, start, end, new)
+        if start < min(statement.start for statement in target.probed.statements[piece]):
+            raise UnsureError("the docstring changes")
+        if _binds_more(compiled.code, target.compiler.original(piece)):
+            statements = target.probed.statements[piece]
+        return target.swap(piece, compiled.code), {statement.probe for statement in statements}
+
+    def _grafts(
+        self, target: Target, compiled: Compiled, span: tuple[int, int], new: bytes
+    ) -> list[Graft]:
+        found = self._channel.fork(partial(self._import_both, target, compiled, span, new)).result
+        if not found or "unsure" in found:
+            raise UnsureError(found["unsure"] if found else "the second import failed")
+        if "broken" in found:
+            raise BrokenImportError(found["broken"])
+        grafts: list[Graft] = pickle.loads(bytes.fromhex(found["grafts"]))
+        changed = {graft.path[-1 - graft.is_default] for graft in grafts}
+        if not grafts and not compiled.piece:
+            raise UnsureError("its effect is not in the module")
+        purity, words = self._purity(target), set(_WORD.findall(new.decode(errors="replace")))
+        own = {compiled.piece.name} if compiled.piece else set()
+        if changed & purity.unprobed or not purity.contains(span, words, changed | own):
+            raise UnsureError("its effect may reach outside the module")
+        return grafts
+
+    def _import_both(
+        self, target: Target, compiled: Compiled, span: tuple[int, int], new: bytes
+    ) -> dict[str, Any]:
+        signal.setitimer(signal.ITIMER_PROF, _IMPORT_SECONDS)
+        module = target.compiler.whole(*span, new) if compiled.piece else compiled.code
+        swapped = {code.co_name for code in family(compiled.code)} if compiled.piece else set()
+        try:
+            grafts = find_grafts(target, module, swapped)
+        except BrokenImportError as error:
+            return {"unsure": "imports differ"} if self._watch.changes() else {"broken": str(error)}
+        except UnsureError as error:
+            return {"unsure": str(error)}
+        if self._watch.changes():
+            return {"unsure": "importing it changes other modules"}
+        return {"grafts": pickle.dumps(grafts).hex()}
+
+    def _readers(self, target: Target, graft: Graft) -> set[int]:
+        """The probes of the functions that can see the new value."""
+        if graft.is_default:
+            function = graft.holder(target.modules[0])
+            pieces = [p for p in target.compiler.pieces if function in target.functions(p)]
+            if not pieces:
+                raise UnsureError("the defaults are a wrapper's")
+        else:
+            names = {graft.path[-1], *_LOOK_UP_ANY_NAME}
+            pieces = [p for p in target.compiler.pieces if names & _used(target, p)]
+        return {probe for piece in pieces for probe in target.probed.probes(piece)}
+
+    def _collected_with(self, target: Target, probes: set[int], names: set[str]) -> set[str]:
+        """The test files that ran this code, or took these values, before any test did."""
+        early = self._observer.early
+        users = {owner for owner, hits in early.items() if hits & probes}
+        if users - {target.filename} and target.changed_in_collection:
+            raise UnsureError("collecting the tests left state in the module")
+        users |= {file for file, words in self._all_words().items() if words & names}
+        users.discard(target.filename)
+        tests = {str(item.path) for item in self._items} - set(self._observer.targets)
+        if SHARED in users or not users <= tests or self._is_imported_by_another(users):
+            raise UnsureError("code that all tests share uses it before they run")
+        return users
+
+    def _is_imported_by_another(self, files: Iterable[str]) -> bool:
+        words = self._all_words()
+        return any(Path(f).stem in words[other] for f in files for other in words if other != f)
+
+    def _all_words(self) -> dict[str, set[str]]:
+        """The words of each module that is loaded, and of the doctests."""
+        if not self._words:
+            files = {str(module.__file__) for module in self._modules().values()}
+            texts = {f: Path(f).read_text("latin-1") for f in files if f.endswith(".py")}
+            self._words = {file: set(_WORD.findall(text)) for file, text in texts.items()}
+            for item in self._items:
+                if doctest := getattr(item, "dtest", None):
+                    owner = SHARED if str(item.path) in texts else str(item.path)
+                    sources = "\n".join(example.source for example in doctest.examples)
+                    self._words.setdefault(owner, set()).update(_WORD.findall(sources))
+        return self._words
+
+    def _modules(self) -> dict[str, Any]:
+        return {n: m for n, m in list(sys.modules.items()) if is_within(m, self._project)}
+
+    def _purity(self, target: Target) -> Purity:
+        if target.filename not in self._purities:
+            self._purities[target.filename] = Purity(target, set(self._modules()))
+        return self._purities[target.filename]
+
+
+def _used(target: Target, piece: Piece) -> set[str]:
+    code = target.compiler.original(piece)
+    return used_names(code) if code else set()
+
+
+def _binds_more(mutated: CodeType, original: CodeType | None) -> bool:
+    """A name that becomes local, or stops being so, changes more than the edited statement."""
+
+    def bound(top: CodeType) -> set[tuple[str, str]]:
+        named = (code for code in family(top) if "<" not in code.co_name)
+        return {(c.co_name, name) for c in named for name in (*c.co_varnames, *c.co_cellvars)}
+
+    return not original or bound(mutated) != bound(original)

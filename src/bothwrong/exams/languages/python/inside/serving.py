@@ -1,0 +1,92 @@
+"""A process that stays warm: it takes one request a line, and does the risky part in a fork."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Forked(NamedTuple):
+    result: Any  # None if it ended with no answer
+    status: int  # as a shell would give it
+    cpu: float
+
+
+class Channel:
+    """Takes over standard input and output, so that nothing else can read or write them."""
+
+    def __init__(self, sandboxed: bool) -> None:
+        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere, descriptor)
+        self._sandboxed = sandboxed and Path("/proc/self").exists()
+
+    def requests(self) -> Iterator[dict[str, Any]]:
+        self._clean = self._surroundings()
+        return (json.loads(line) for line in self._requests if line.strip())
+
+    def reply(self, answer: Any) -> None:
+        """`untidy` asks for a new sandbox: a run left something outside the copy."""
+        untidy = self._surroundings() != self._clean
+        self._replies.write(json.dumps({"answer": answer, "untidy": untidy}).encode() + b"\n")
+        self._replies.flush()
+
+    def fork(self, work: Callable[[], Any]) -> Forked:
+        reading, writing = os.pipe()
+        child = os.fork()
+        if not child:
+            self._be_child(work, writing)
+        os.close(writing)
+        with os.fdopen(reading, "rb") as pipe:
+            line = pipe.readline()
+        _, ended, usage = os.wait4(child, 0)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child, signal.SIGKILL)
+        status = 128 + os.WTERMSIG(ended) if os.WIFSIGNALED(ended) else os.WEXITSTATUS(ended)
+        result = json.loads(line) if line.endswith(b"\n") else None
+        return Forked(result, status, usage.ru_utime + usage.ru_stime)
+
+    def _be_child(self, work: Callable[[], Any], writing: int) -> None:
+        leave, encode, pid = os._exit, json.dumps, os.getpid  # a test may patch them
+        try:
+            os.setpgid(0, 0)
+            self._requests.close()
+            self._replies.close()
+            own, pipe = pid(), os.fdopen(writing, "wb")
+            answer = encode(work())
+            if pid() == own:
+                pipe.write(answer.encode() + b"\n")
+                pipe.flush()
+                leave(0)
+        finally:
+            leave(1)
+
+    def _surroundings(self) -> list[list[str]]:
+        folders = ("/proc", "/tmp", "/dev/shm", "/") if self._sandboxed else ()
+        return [os.listdir(folder) for folder in folders]  # noqa: PTH208
+
+
+def run_pytest(arguments: list[str]) -> int:
+    """Just as `python -m pytest` would."""
+    import runpy
+
+    sys.argv[1:] = arguments
+    try:
+        runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+    except SystemExit as end:
+        return int(end.code or 0)
+    return 0
+
+
+def is_within(module: object, folder: str) -> bool:
+    """Reads the module's own dictionary, since a lazy module would import itself if asked."""
+    with suppress(AttributeError, TypeError):
+        return str(object.__getattribute__(module, "__dict__").get("__file__")).startswith(folder)
+    return False

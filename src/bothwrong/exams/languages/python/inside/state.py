@@ -1,0 +1,187 @@
+"""Sees what a test leaves behind in the project's modules, such as a filled cache."""
+
+from __future__ import annotations
+
+import gc
+import hashlib
+import os
+import pickle
+import re
+import sys
+from collections.abc import Iterable
+from operator import is_
+from types import CodeType, FrameType, FunctionType, ModuleType, TracebackType
+from typing import Any
+
+from .serving import is_within
+
+LEAVES = {type(None), bool, int, float, complex, str, bytes, range, type(...), re.Pattern}
+_SEALED = (ModuleType, CodeType, FrameType, TracebackType)
+_FIXED = (tuple, frozenset, FunctionType, type, property, classmethod, staticmethod)
+# Their objects change with every test, and hold nothing that the code under test reads.
+_MACHINERY = {"_pytest", "pytest", "pluggy", "logging", "typing", "importlib", "_abc", "weakref"}
+_MACHINERY |= {"_frozen_importlib", "_frozen_importlib_external", "__future__", "freezegun"}
+# Whatever these hold is outside the interpreter, or hidden from it.
+_HANDLES = {"_io", "io", "socket", "sqlite3", "pathlib", "py", "tempfile", "subprocess", "mmap"}
+_HANDLES |= {"numpy", "itertools", "random", "_thread", "threading"}
+_ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_GROUP, _MOST_OBJECTS = 64, 300_000
+UNKNOWN = "unknown"  # a change that cannot be described, and so equals no other
+
+
+class Watch:
+    """Compares by identity, in bulk, so that asking costs far less than a test does."""
+
+    def __init__(self, project: str, workspace: str) -> None:
+        self._project, self._workspace = project, workspace
+        self._labels: dict[int, tuple[int, object]] = {}  # holds each object, so no id is reused
+        self._groups: list[tuple[list[object], list[object], list[list[object]]]] = []
+        self._modules: set[str] = set()
+        self._imported = self._count = 0
+        self._ambient = _ambient()
+        for unwatched in (sys.modules, vars(sys.modules["builtins"])):
+            self._labels[id(unwatched)] = (0, unwatched)
+        self._absorb(self._new_modules(), None)
+
+    def changes(self) -> str | None:
+        """A digest of what changed since the last call. Equal changes give equal digests."""
+        if len(self._labels) > _MOST_OBJECTS:
+            return UNKNOWN
+        story: list[str] = []
+        self._absorb([*self._changed(), *self._new_modules()], story)
+        if self._ambient != (ambient := _ambient()):
+            self._ambient = ambient
+            story.append(repr(ambient))
+        told = "\0".join(story).replace(self._workspace, "")
+        return hashlib.sha256(ascii(told).encode()).hexdigest()[:16] if story else None
+
+    def has_changed(self) -> bool:
+        """Of the modules alone, whatever has become of the environment."""
+        return len(self._labels) > _MOST_OBJECTS or bool(self._changed())
+
+    def settle(self, *values: object) -> bool:
+        """Accept the present state, and watch these too. Returns whether they hold a handle."""
+        count = self._count
+        kinds = self._absorb([*self._changed(), *self._new_modules(), values], None, label=False)
+        self._count, self._ambient = count, _ambient()
+        return any(str(kind.__module__).partition(".")[0] in _HANDLES for kind in kinds)
+
+    def _changed(self) -> list[object]:
+        changed = []
+        for containers, flat, each in self._groups:
+            if not _identical(now := gc.get_referents(*containers), flat):
+                flat[:] = now
+                for number, container in enumerate(containers):
+                    held = gc.get_referents(container)
+                    if not _identical(held, each[number]) and _differs(
+                        container, held, each[number]
+                    ):
+                        changed.append(container)
+                    each[number] = held
+        return changed
+
+    def _new_modules(self) -> list[object]:
+        if len(sys.modules) == self._imported:
+            return []
+        self._imported = len(sys.modules)
+        modules = {n: m for n, m in list(sys.modules.items()) if n not in self._modules}
+        found = {n: vars(m) for n, m in modules.items() if is_within(m, self._project)}
+        self._modules.update(found)
+        for namespace in found.values():
+            registry = namespace.setdefault("__warningregistry__", {})
+            self._labels[id(registry)] = (0, registry)
+        return list(found.values())
+
+    def _absorb(
+        self, roots: list[object], story: list[str] | None, label: bool = True
+    ) -> set[type]:
+        """Walks from the roots through all that is new, telling what it finds."""
+        watched = [root for root in roots if self._is_new(root, label) and type(root) is dict]
+        kinds, waiting = set(), list(roots)
+        while waiting and len(self._labels) <= _MOST_OBJECTS:
+            parent = waiting.pop()
+            held = contents(parent)
+            for child in held:
+                if type(child) not in LEAVES and self._is_new(child, label):
+                    kinds.add(type(child))
+                    if self._is_open(child):
+                        waiting.append(child)
+                        watched += _mutable_part(child)
+            if story is not None:
+                story += [type(parent).__name__, *map(self._name, held), _inner_value(parent, held)]
+        for start in range(0, len(watched), _GROUP):
+            group = watched[start : start + _GROUP]
+            self._groups.append((group, gc.get_referents(*group), [*map(gc.get_referents, group)]))
+        return kinds
+
+    def _is_new(self, value: object, label: bool) -> bool:
+        if id(value) in self._labels:
+            return False
+        self._count += 1
+        self._labels[id(value)] = (self._count if label else 0, value)
+        return True
+
+    def _is_open(self, value: Any) -> bool:
+        kind = type(value)
+        if issubclass(kind, type):
+            return str(value.__module__) in self._modules
+        top = str(kind.__module__).partition(".")[0]
+        is_patcher = (kind.__module__, kind.__name__) == ("unittest.mock", "_patch")
+        return not (issubclass(kind, _SEALED) or top in _MACHINERY or is_patcher)
+
+    def _name(self, value: object) -> str:
+        if type(value) in LEAVES:
+            return leaf(value)
+        if type(value) is CodeType:  # a lambda has no probe to tell which later tests run it
+            return ascii((value.co_code, value.co_consts)) if "<" in value.co_name else ""
+        return str(self._labels.get(id(value), (0,))[0])
+
+
+def contents(value: Any) -> list[Any]:
+    """What an object holds, short of a function's globals."""
+    kind = type(value)
+    if kind is FunctionType:
+        closed = value.__closure__
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, closed, vars(value)]
+    if kind is dict:
+        return [*value, *value.values()]
+    if issubclass(kind, type):
+        return [*gc.get_referents(vars(value)), value.__bases__]
+    return gc.get_referents(value) + (list(dict.keys(value)) if issubclass(kind, dict) else [])
+
+
+def leaf(value: Any) -> str:
+    if type(value) is re.Pattern:
+        return f"{value.pattern!r}/{value.flags}"
+    return hex(value) if type(value) is int else repr(value)
+
+
+def opaque(value: object) -> str:
+    """The value of an object that does not show what it holds, such as a date."""
+    try:
+        return pickle.dumps(value).hex()
+    except Exception:
+        return _ADDRESS.sub("", object.__repr__(value))
+
+
+def _inner_value(value: object, held: list[object]) -> str:
+    return opaque(value) if all(part is type(value) for part in held) else ""
+
+
+def _mutable_part(value: object) -> Iterable[object]:
+    return () if issubclass(type(value), _FIXED) else (value,)
+
+
+def _identical(one: list[object], other: list[object]) -> bool:
+    return len(one) == len(other) and all(map(is_, one, other))
+
+
+def _differs(container: object, now: list[object], before: list[object]) -> bool:
+    """Undoing a patch may leave a dictionary in another order."""
+    return type(container) is not dict or sorted(map(id, now)) != sorted(map(id, before))
+
+
+def _ambient() -> tuple[object, ...]:
+    environment = dict(getattr(os.environ, "_data", os.environ))
+    environment.pop(b"PYTEST_CURRENT_TEST", None)
+    return sorted(environment.items()), list(sys.path), os.path.realpath(os.curdir)

@@ -1,0 +1,119 @@
+"""Runs the whole suite once, unmutated, and notes what each test runs and leaves behind."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .observing import Observer
+from .plugin import cpu_seconds
+from .probing import take_hits
+from .running import TestRunner
+from .state import UNKNOWN
+
+# Added to each target on disk, so that any other Python that imports it tells which functions run.
+_INFORMER = """
+def inform(log, pid, path, file):
+    import os, sys, threading
+    if os.getpid() == pid:
+        return
+    seen, outer, out = set(), sys.getprofile(), os.open(log, os.O_WRONLY | os.O_APPEND)
+    def see(frame, event, argument, write=os.write):
+        line = frame.f_code.co_firstlineno
+        if frame.f_code.co_filename == file and line not in seen:
+            seen.add(line)
+            write(out, b"%d %d\\n" % (path, line))
+        outer and outer(frame, event, argument)
+    os.write(out, b"%d 0\\n" % path)
+    sys.setprofile(see)
+    threading.setprofile(see)
+inform(*given)
+"""
+
+
+class Surveyor:
+    def __init__(self, observer: Observer, runner: TestRunner, log: Path) -> None:
+        self._observer, self._runner, self._log = observer, runner, log
+        self._targets = list(observer.targets.values())
+
+    def survey(self) -> dict[str, Any]:
+        self._plant_informers()
+        self._on_disk = _stamps(self._observer.project)
+        runner, count = self._runner, len(self._runner.items)
+        runner.begin(0, watching=True)
+        tests = []
+        with self._log.open("rb", buffering=0) as log:
+            for number in range(count):
+                test = self._observe(number, number + 1 if number + 1 < count else None, log)
+                if not test:
+                    return {"failed": number}
+                tests.append(test)
+        for item, test in zip(runner.items, tests):
+            fixtures = getattr(item, "fixturenames", ())
+            shared = (runner.fixture_hits.get(name, ()) for name in fixtures)
+            test["reaches"] = sorted(set(test["reaches"]).union(*shared))
+            test["change"] = UNKNOWN if runner.handles.intersection(fixtures) else test["change"]
+        return {"tests": tests}
+
+    def _observe(self, number: int, following: int | None, log: Any) -> dict[str, Any] | None:
+        observer, threads, began = self._observer, threading.active_count(), cpu_seconds()
+        linecache.clearcache()
+        observer.start_test()
+        passed = self._runner.one(number, following)
+        observer.active = False
+        cpu, hits = cpu_seconds() - began, take_hits()
+        told = [tuple(map(int, line.split())) for line in log.read().splitlines()]
+        imports = sum(line == 0 for _, line in told)
+        unseen = observer.spawns > imports or _has_children()
+        lasting = threading.active_count() > threads or _has_children() or self._wrote_files()
+        change = self._runner.changes()
+        test = {
+            "name": self._runner.items[number].nodeid,
+            "file": os.path.relpath(self._runner.items[number].path, observer.project),
+            "cpu": cpu,
+            "hits": sorted(hits),
+            "reaches": [*hits, *self._probes_told(told)],
+            "imports": bool(imports),
+            "uses_file": unseen or observer.reads_source or observer.reloads,
+            "change": UNKNOWN if lasting else change,
+        }
+        return test if passed else None
+
+    def _wrote_files(self) -> bool:
+        """What a subprocess writes shows only on disk."""
+        before, observer = self._on_disk, self._observer
+        if observer.spawns or observer.writes_files:
+            self._on_disk = _stamps(observer.project)
+        return observer.writes_files or before != self._on_disk
+
+    def _probes_told(self, told: list[tuple[int, ...]]) -> Iterator[int]:
+        for number, line in told:
+            target = self._targets[number]
+            at = target.compiler.offset(line) if line else -1
+            for piece in target.compiler.pieces:
+                if piece.start <= at < piece.end:
+                    yield from target.probed.probes(piece)
+
+    def _plant_informers(self) -> None:
+        self._log.touch()
+        for number, target in enumerate(self._targets):
+            given = f"({str(self._log)!a}, {os.getpid()}, {number}, __file__)"
+            with Path(target.filename).open("ab") as file:
+                file.write(f"\nexec({_INFORMER!a}, {{'given': {given}}})\n".encode())
+
+
+def _stamps(top: str) -> set[tuple[Path, int]]:
+    files = (Path(folder, name) for folder, _, names in os.walk(top) for name in names)
+    return {(file, file.lstat().st_mtime_ns) for file in files}
+
+
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except (ChildProcessError, AttributeError):  # macOS has no `waitid` before Python 3.13
+        return False
+    return True

@@ -1,0 +1,155 @@
+"""Suites that a warm process is apt to get wrong. A fresh run gave each expected verdict."""
+
+import pytest
+
+
+CASES = {
+    "a cache that an earlier test fills": (
+        "SEEN = {}\ndef f(x):\n    if x not in SEEN:\n        SEEN[x] = x + 1\n    return SEEN[x]",
+        "def test_a(): assert lib.f(1)\ndef test_b(): assert lib.f(1) == 2",
+        ("x + 1", "x + 2", "killed"),
+    ),
+    "set-up that an earlier test has done": (
+        "S = {}\ndef init(): S['n'] = 1\ndef f():\n    if not S: init()\n    return S['n']",
+        "def test_a(): lib.init()\ndef test_b(): assert lib.f() == 1",
+        ("not S", "False", "survived"),
+    ),
+    "state that only the mutant leaves": (
+        "ON = [False]\ndef f():\n    ON[0] = False",
+        "def test_a(): lib.f()\ndef test_b(): assert not lib.ON[0]",
+        ("] = False", "] = True", "killed"),
+    ),
+    "a file that an earlier test writes": (
+        "def f():\n    with open('out', 'w') as o: o.write('a')",
+        "def test_a(): lib.f()\ndef test_b():\n    with open('out') as o: assert o.read() == 'a'",
+        ("'a'", "'b'", "killed"),
+    ),
+    "a variable that an earlier test sets": (
+        "import os\ndef f():\n    os.environ['MODE'] = 'a'",
+        "def test_a(): lib.f()\ndef test_b(): assert lib.os.environ['MODE'] == 'a'",
+        ("'a'", "'b'", "killed"),
+    ),
+    "a database that tests share": (
+        "def f(db):\n    db.execute('create table t as select 1')",
+        "@pytest.fixture(scope='session')\n"
+        "def db(): return __import__('sqlite3').connect(':memory:')\n"
+        "def test_a(db): lib.f(db)\n"
+        "def test_b(db): assert db.execute('select * from t').fetchone() == (1,)",
+        ("select 1", "select 2", "killed"),
+    ),
+    "set-up of a test class": (
+        "def f():\n    return 1",
+        "import unittest\nclass T(unittest.TestCase):\n    @classmethod\n"
+        "    def setUpClass(c): c.n = lib.f()\n    def test_a(s): pass\n"
+        "    def test_b(s): assert s.n == 1",
+        ("return 1", "return 2", "killed"),
+    ),
+    "a lambda that one test makes and another calls": (
+        "H = []\ndef f():\n    H.append(lambda: 1)",
+        "def test_a(): lib.f()\ndef test_b(): assert lib.H[0]() == 1",
+        (": 1", ": 2", "killed"),
+    ),
+    "a lambda made at import": (
+        "def make():\n    return lambda: 1\nf = make()",
+        "def test_a(): assert lib.f() == 1",
+        (": 1", ": 2", "killed"),
+    ),
+    "a constant that the tests import by name": (
+        "LIMIT = 10\ndef f(x):\n    return x > LIMIT",
+        "from lib import LIMIT\ndef test_a(): assert lib.f(LIMIT + 1) and not lib.f(LIMIT)",
+        ("10", "11", "survived"),
+    ),
+    "a constant that is handed to another library": (
+        "import decimal\nP = 5\ndecimal.getcontext().prec = P\ndef g():\n    return P",
+        "def test_a(): assert lib.decimal.getcontext().prec == 5",
+        ("P = 5", "P = 6", "killed"),
+    ),
+    "a constant that is looked up by a computed name": (
+        "A1 = 1\ndef f(n):\n    return globals()[f'A{n}']\ndef g():\n    return A1",
+        "def test_a(): assert lib.f(1) == 1",
+        ("A1 = 1", "A1 = 2", "killed"),
+    ),
+    "a class attribute": (
+        "class C:\n    N = 1\n    def f(self):\n        return self.N",
+        "def test_a(): assert lib.C().f() == 1",
+        ("= 1", "= 2", "killed"),
+    ),
+    "a field's default": (
+        "import dataclasses\n@dataclasses.dataclass\nclass C:\n    n: int = 1",
+        "def test_a(): assert repr(lib.C()) == 'C(n=1)'",
+        ("= 1", "= 2", "killed"),
+    ),
+    "an object that a parameter builds": (
+        "class C:\n    def __init__(self):\n        self.n = 1",
+        "@pytest.mark.parametrize('c', [lib.C()])\ndef test_a(c): assert c.n == lib.C().n",
+        ("= 1", "= 2", "survived"),
+    ),
+    "a signature that is read, not called": (
+        "def f(n=1):\n    return n",
+        "import inspect\ndef test_a(): assert str(inspect.signature(lib.f)) == '(n=1)'",
+        ("n=1", "n=2", "killed"),
+    ),
+    "a test that reads the source": (
+        "def f():\n    return 1",
+        "import inspect\ndef test_a(): assert 'return 1' in inspect.getsource(lib.f)",
+        ("return 1", "return 2", "killed"),
+    ),
+    "a module that is reloaded": (
+        "N = 1\ndef f():\n    return N",
+        "import importlib\ndef test_a(): assert importlib.reload(lib).f() == 1",
+        ("= 1", "= 2", "killed"),
+    ),
+    "a name that becomes local, in a branch never taken": (
+        "N = 1\ndef f(x):\n    if x:\n        pass\n    return N",
+        "def test_a(): assert lib.f(0) == 1",
+        ("pass", "N = 2", "killed"),
+    ),
+    "a branch that is cut loose from its chain": (
+        "def f(x):\n    if x:\n        y = 1\n    elif x is not None:\n        y = 2\n    return y",
+        "def test_a(): assert lib.f(1) == 1",
+        ("elif", "if", "killed"),
+    ),
+    "a warning that the settings make an error": (
+        "import warnings\ndef f(x):\n    if x > 1: warnings.warn('big')",
+        "def test_a(): lib.f(1)",
+        ("> 1", ">= 1", "killed"),
+    ),
+    "a file left open, which pytest reports later": (
+        "import os\ndef f():\n    file = open(os.devnull)\n    file.close()",
+        "def test_a(): lib.f()",
+        ("file.close()", "pass", "killed"),
+    ),
+    "a log line that cannot be formatted": (
+        "import logging\ndef f():\n    logging.getLogger('x').error('%d', 1)",
+        "def test_a(): lib.f()",
+        (", 1", ", None", "killed"),
+    ),
+    "a forked process": (
+        "def f():\n    return 3",
+        "import os\ndef test_a():\n    pid = os.fork() or os._exit(lib.f())\n"
+        "    assert os.WEXITSTATUS(os.waitpid(pid, 0)[1]) == 3",
+        ("3", "4", "killed"),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_default_gives_the_verdict_of_a_fresh_run(graded, case):
+    lib, tests, (search, replace, expected) = CASES[case]
+    files = {"lib.py": f"{lib}\n", "test_lib.py": f"import pytest, lib\n{tests}\n"}
+    files["pytest.ini"] = "[pytest]\nfilterwarnings = error"
+    (one,) = graded(files, (search, replace)).mutants
+    assert one.status == expected
+
+
+def test_it_runs_only_the_tests_that_can_tell(graded, tmp_path):
+    """The other test counts its runs in a file outside the copy, so there is no sandbox."""
+    tests = (
+        "import lib, os\ndef test_f(): assert lib.f(1) == 2\n"
+        f"def test_other(): open({str(tmp_path / 'runs')!r}, 'a').write('.')\n"
+    )
+    files = {"lib.py": "STEP = 1\ndef f(x):\n    return x + STEP\n", "test_lib.py": tests}
+    edits = [("x +", "x -"), ("x +", "x * x +"), ("= 1", "= 2"), ("= 1", "= 1.0")]
+    result = graded(files, *edits, sandbox=False)
+    assert [one.status for one in result.mutants] == ["killed", "survived"] * 2
+    assert (tmp_path / "runs").read_text() == "."
