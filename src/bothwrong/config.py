@@ -158,6 +158,10 @@ def _seat(name: str, table: Any, file: Path) -> SeatSpec:
         raise InputError(
             "bad-config", f"{file}: '{name}' is not a table. Give each seat its own [seats.NAME]."
         )
+    for inner in table.keys() - set(SeatOptions.__struct_fields__):
+        if isinstance(table[inner], dict) and len(table) == 1:
+            advice = f'For a name with a dot, write [seats."{name}.{inner}"].'
+            raise InputError("bad-config", f"{file}: [seats.{name}] is no seat. {advice}")
     options = parse_table(table, SeatOptions, f"{file}, [seats.{name}]")
     return SeatSpec(name=name, folder=file.parent, **msgspec.structs.asdict(options))
 

@@ -182,7 +182,7 @@ def test_a_reply_without_usage_has_an_unknown_cost(server):
     ("provider", "within", "sent"),
     [
         ("anthropic", None, {"temperature": 0.5, "max_tokens": 99}),
-        ("google", "generationConfig", {"temperature": 0.5, "maxOutputTokens": 99, "seed": 3}),
+        ("google", "generationConfig", {"maxOutputTokens": 99, "seed": 3}),
         ("openai", None, {"temperature": 0.5, "max_tokens": 99, "seed": 3}),
         ("ollama", "options", {"temperature": 0.5, "num_predict": 99, "seed": 3}),
     ],
@@ -196,12 +196,13 @@ def test_the_settings_stored_are_those_on_the_wire(server, provider, within, sen
     assert "say clean" not in str(settings)
 
 
-def test_a_setting_that_the_library_drops_is_reported(server):
+@pytest.mark.parametrize(("provider", "name"), [("anthropic", "seed"), ("google", "temperature")])
+def test_a_setting_that_the_library_drops_is_reported(server, provider, name):
     with running() as runner:
-        runner.ask(jobs_for(server.seat("anthropic", seed=7, temperature=0), "say clean"))
-    assert "seed" not in server.calls[0].body
+        runner.ask(jobs_for(server.seat(provider, seed=7, temperature=0), "say clean"))
+    assert name not in str(server.calls[0].body)
     (warning,) = runner.warnings
-    assert (warning.code, "without seed," in warning.message) == ("setting-dropped", True)
+    assert (warning.code, f"without {name}," in warning.message) == ("setting-dropped", True)
 
 
 def test_a_servers_own_fields_go_in_extra_body_and_a_slip_is_refused(server):

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, overload
 
 from bothwrong.config import Config
 from bothwrong.errors import InputError, Notice
+from bothwrong.readers.names import fold
 from bothwrong.runner import Job
 from bothwrong.seats import digest
 from bothwrong.store import RunSeat
@@ -65,12 +67,12 @@ class Trial:
                 "yet each counts as new evidence. Drop the copies, or give them one cluster.",
             )
 
-    @property
+    @cached_property
     def _columns(self) -> set[str]:
         return set().union(*(brief.columns for brief in self.briefs))
 
     def _content(self, item: Item) -> str:
-        return digest({column: item.fields.get(column) for column in self._columns})
+        return digest({fold(column): item.fields.get(column) for column in self._columns})
 
 
 class _Jobs(Sequence[Job]):

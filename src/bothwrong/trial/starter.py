@@ -29,7 +29,7 @@ cost_per_call = 0
 # model = "google:gemini-3.8-flash"         # reads GEMINI_API_KEY
 #
 # [seats.gpt]
-# model = "openai:gpt-5.5"                  # reads OPENAI_API_KEY
+# model = "openai:gpt-5.6-luna"             # reads OPENAI_API_KEY
 #
 # [seats.local]
 # model = "ollama:llama3.2"

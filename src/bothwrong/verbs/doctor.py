@@ -19,6 +19,7 @@ from bothwrong.seats import SeatSpec, Tokens, prices
 from bothwrong.seats.sources import code_files
 from bothwrong.store import Store, store_path
 from bothwrong.trial import Trial
+from bothwrong.verbs.exam_checks import exam_checks
 from bothwrong.verbs.result import Result
 from bothwrong.verbs.run import stated_question
 
@@ -43,9 +44,10 @@ class Checkup(Result):
 
 
 def doctor(config: str | Path | None = None) -> Checkup:
-    """Check the configuration, items, seats and store. No seat is asked anything."""
+    """Check the configuration, items, seats, store, sandbox and toolchains. It asks no seat."""
     found = load_config(config) if config else find_config()
-    return Checkup([*_configuration(found), *_caught("store", _store)])
+    for_exams = _caught("exam", partial(exam_checks, found))
+    return Checkup([*_configuration(found), *_caught("store", _store), *for_exams])
 
 
 def _configuration(config: Config) -> Iterator[Check]:

@@ -11,7 +11,7 @@ from bothwrong.verbs.result import Format
 @click.argument("config", required=False, type=click.Path(readable=False))
 @format_option
 def command(config: str | None, format: Format) -> None:
-    """Check the configuration, items and seats, at no cost.
+    """Check the configuration, items, seats, sandbox and toolchains, at no cost.
 
     Exits with 2 if anything would stop a run.
     """

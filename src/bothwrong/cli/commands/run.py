@@ -4,9 +4,10 @@ import click
 
 from bothwrong.cli.options import detail_option, format_option, question_options, stated
 from bothwrong.cli.output import show
+from bothwrong.cli.page import PageRequest, page_options
 from bothwrong.cli.progress import asking_options, progress_bar
 from bothwrong.verbs.result import Format
-from bothwrong.verbs.run import run
+from bothwrong.verbs.run import TrialResult, run
 
 
 @click.command("run")
@@ -16,7 +17,8 @@ from bothwrong.verbs.run import run
 @question_options
 @detail_option
 @format_option
-def command(config: str | None, format: Format, **options: Any) -> None:
+@page_options
+def command(config: str | None, format: Format, page: PageRequest, **options: Any) -> None:
     """Put labelled items to seats, then compare them.
 
     CONFIG is bothwrong.toml unless named. Every reply is kept in .bothwrong/, so the same command
@@ -25,3 +27,5 @@ def command(config: str | None, format: Format, **options: Any) -> None:
     with progress_bar() as watcher:
         result = run(config, watcher=watcher, **stated(options))
     show(result, format)
+    if isinstance(result, TrialResult):
+        page.write(result)

@@ -1,0 +1,91 @@
+import pytest
+
+from bothwrong.errors import InputError, StoppedEarlyError
+from bothwrong.runner import estimate
+from bothwrong.seats import SeatSpec
+from bothwrong.seats.spec import Price
+from bothwrong.store import Store
+
+from support.asking import ask, ask_jobs, jobs_for, running, stored
+from support.providers import answer
+
+PROMPTS = [f"say {n}" for n in range(20)]
+
+
+def spent():
+    return stored("total(cost)")[0][0]
+
+
+@pytest.mark.parametrize("concurrency", [1, 16])
+def test_the_cap_holds_whatever_is_in_flight_and_the_same_command_goes_on(server, concurrency):
+    seat = server.seat("ollama", price=Price(1000, 1000), max_tokens=30, concurrency=concurrency)
+    for calls in (7, 14):  # each costs 0.13
+        with pytest.raises(StoppedEarlyError, match=r"cap of \$1.00: up to \$0.91") as stop:
+            ask(seat, *PROMPTS, max_spend=1)
+        assert (stop.value.exit_status, len(server.calls)) == (5, calls)
+    assert [reply.text for reply in ask(seat, *PROMPTS, max_spend=1)] == list(map(str, range(20)))
+    assert len(server.calls) == 20
+
+
+def test_a_call_that_could_pass_the_cap_is_not_made(server):
+    with pytest.raises(StoppedEarlyError, match="at max_tokens = 4096"):
+        ask(server.seat("openai", price=Price(0, 1000)), *PROMPTS, max_spend=4)
+    assert not server.calls
+
+
+def test_a_cap_that_fits_exactly_is_enough(server):
+    assert len(ask(server.seat("ollama", cost_per_call=0.1), *PROMPTS[:3], max_spend=0.3)) == 3
+
+
+def test_free_seats_and_stored_replies_pass_a_cap_of_nothing(server):
+    paid, free = (server.seat("ollama", str(cost), cost_per_call=cost) for cost in (1, 0))
+    ask(paid, "say one")
+    assert len(ask_jobs(jobs_for(paid, "say one") + jobs_for(free, "say one"), max_spend=0)) == 2
+
+
+def test_a_cap_is_refused_where_it_cannot_hold(server):
+    with pytest.raises(InputError, match="price of seat 'openai' is unknown"):
+        ask(server.seat("openai"), *PROMPTS, max_spend=1)
+    assert not server.calls
+
+
+def test_a_command_is_held_to_the_most_that_it_has_reported():
+    seat = SeatSpec(name="s", command=("echo", '{"reply": "clean", "cost": 0.3}'), concurrency=8)
+    with pytest.raises(StoppedEarlyError):
+        ask(seat, *PROMPTS, max_spend=1)
+    assert spent() == pytest.approx(0.9)
+
+
+def test_replies_without_usage_count_at_their_most(server):
+    server.respond = lambda call: (200, answer("openai", "m", "hi")[1] | {"usage": None}, {})
+    with pytest.raises(StoppedEarlyError):
+        ask(server.seat("openai", price=Price(0, 1000), max_tokens=300), *PROMPTS, max_spend=1)
+    assert len(server.calls) == 3
+
+
+def test_rounds_share_the_cap(server):
+    seat = server.seat("ollama", cost_per_call=1)
+    with running(max_spend=3) as runner:
+        runner.ask(jobs_for(seat, "say a", "say b"))
+        with pytest.raises(StoppedEarlyError, match="made and kept: 3 of 4"):
+            runner.ask(jobs_for(seat, "say c", "say d"))
+
+
+@pytest.mark.parametrize("cap", [-1, float("nan")])
+def test_a_cap_that_is_no_amount(server, cap):
+    with pytest.raises(InputError, match="--max-spend must be"):
+        ask(server.seat("ollama"), "say a", max_spend=cap)
+
+
+def test_the_estimate_learns_from_stored_replies(server):
+    seat = server.seat("ollama", price=Price(0, 1000), max_tokens=500)
+
+    def forecast(**options):
+        with Store(create=False) as store:
+            (share,) = estimate(store, "exam", jobs_for(seat, *PROMPTS[:3]), **options)
+        return share.stored, share.calls, share.likely_cost, share.most_cost
+
+    assert forecast() == pytest.approx((0, 3, 0.9, 1.5))
+    ask(seat, PROMPTS[0])
+    assert forecast() == pytest.approx((1, 2, 0.06, 1.0))
+    assert forecast(remeasure=["ollama"])[:2] == (0, 3)
