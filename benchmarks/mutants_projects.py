@@ -44,6 +44,9 @@ TUNED_ON = [
         {
             "source_paths": ["src"],
             "process_isolation": "forkserver",
+            # With the default warm-up, its forks cannot find tests whose ids are not ASCII.
+            "forkserver_warmup": "import",
+            "preload_modules": ["pytest", "freezegun", "humanize"],
             "also_copy": ["scripts"],
             "pytest_add_cli_args": ["-p", "no:cov"],
             "pytest_add_cli_args_test_selection": ["tests"],
@@ -58,6 +61,7 @@ TUNED_ON = [
             "process_isolation": "forkserver",
             "also_copy": [".pytest.ini", "docs", "CHANGELOG.rst"],
             "pytest_add_cli_args": ["--no-cov"],
+            "pytest_add_cli_args_test_selection": ["-k", "not should_run_package_directly"],
         },
     ),
 ]

@@ -2,7 +2,6 @@
 
 import pytest
 
-
 CASES = {
     "a cache that an earlier test fills": (
         "SEEN = {}\ndef f(x):\n    if x not in SEEN:\n        SEEN[x] = x + 1\n    return SEEN[x]",

@@ -44,6 +44,10 @@ _CALLS: dict[str, tuple[str, ...]] = {
 }
 _CALLS |= {"strip": ("", "lstrip,rstrip"), "match": ("", "search"), "fullmatch": ("", "match")}
 _METADATA = re.compile(r"(__(?!slots)\w+__|TYPE_CHECKING) *[:+=]")
+_DEFINES_TYPE = re.compile(
+    r"\w+ *(: *(\w+\.)?TypeAlias\b"
+    r"|= *(\w+\.)?((Union|Optional|Callable|Literal)\[|(TypeVar|ParamSpec|NewType)\())"
+)
 _NEVER_RUN = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == ['\"]__main__['\"]")
 
 
@@ -53,7 +57,8 @@ def is_inert(node: Node) -> bool:
         case "type" | "type_alias_statement" | "interpolation" | "case_pattern":
             return True
         case "expression_statement":
-            return is_docstring(node) or bool(_METADATA.match(text(node)))
+            code = text(node)
+            return is_docstring(node) or bool(_METADATA.match(code) or _DEFINES_TYPE.match(code))
         case "if_statement":
             never = _NEVER_RUN.fullmatch(text(field(node, "condition")))
             return bool(never) and not node.child_by_field_name("alternative")

@@ -160,7 +160,8 @@ class Locator:
 
     def _purity(self, target: Target) -> Purity:
         if target.filename not in self._purities:
-            self._purities[target.filename] = Purity(target, set(self._modules()))
+            hits = self._observer.early[target.filename]
+            self._purities[target.filename] = Purity(target, set(self._modules()), hits)
         return self._purities[target.filename]
 
 

@@ -14,7 +14,7 @@ from .compiling import Compiler, Piece
 
 HITS: set[int] = set()
 _PROBE = "_bothwrong_hit_"
-_NUMBERS = itertools.count()
+_NUMBERS = itertools.count(1_000_003)  # unlike the constants of most code
 _KEYWORD = len("elif")
 setattr(builtins, _PROBE, HITS.add)
 

@@ -23,7 +23,9 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class Purity:
-    def __init__(self, target: Target, project_modules: set[str]) -> None:
+    def __init__(self, target: Target, project_modules: set[str], hits: set[int]) -> None:
+        """`hits` are the probes that the import ran."""
+        self._filename, self._hits = target.filename, hits
         self._namespace, self._own = vars(target.modules[0]), project_modules
         self._reaching: list[tuple[tuple[int, int], set[str]]] = []
         self.unprobed: set[str] = set()  # names that lambdas outside any function use
@@ -57,7 +59,7 @@ class Purity:
                 is_pure = is_pure and _is_pure(value)
                 waiting += _wrapped(value)
             elif type(value) is FunctionType:
-                used = used_names(value.__code__)
+                used = set().union(*map(_own_names, filter(self._ran, family(value.__code__))))
                 reached |= used
                 waiting += [*self._look_up(used, value.__globals__), *_wrapped(value)]
             else:
@@ -65,16 +67,23 @@ class Purity:
                 waiting += [member for base in kind.__mro__[:-1] for member in vars(base).values()]
         return reached, is_pure
 
+    def _ran(self, code: CodeType) -> bool:
+        """A probe's number is among its function's constants. What has no probes may have run."""
+        is_probed = code.co_filename == self._filename and "<" not in code.co_name
+        return not is_probed or any(c in self._hits for c in code.co_consts if type(c) is int)
+
     def _look_up(self, names: set[str], namespace: dict[str, Any]) -> list[Any]:
         found = [namespace[name] for name in names if name in namespace]
         return found + [getattr(builtins, name) for name in names & _IMPURE_BUILTINS]
 
 
 def used_names(code: CodeType) -> set[str]:
+    return set().union(*map(_own_names, family(code)))
+
+
+def _own_names(code: CodeType) -> set[str]:
     """Globals, attributes, and strings that `getattr` might take."""
-    codes = list(family(code))
-    strings = {c for inner in codes for c in inner.co_consts if isinstance(c, str)}
-    return strings.union(*(inner.co_names for inner in codes))
+    return {*code.co_names, *(c for c in code.co_consts if isinstance(c, str))}
 
 
 def _run_at_import(
