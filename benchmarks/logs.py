@@ -1,13 +1,14 @@
 """Comparing a gigabyte of Inspect logs, beside Inspect's own samples_df on the same files.
 
-Inspect writes one real sample of each shape. The logs repeat it, with new text and scores,
-under the names of models whose tokens have to be priced.
+Inspect writes one real sample of each shape. A log repeats it with new text and scores, and is
+copied for each seat. Its calls hold only tokens, so they have to be priced.
 """
 
 import argparse
 import json
 import random
 import re
+import shutil
 import sys
 import tempfile
 import zipfile
@@ -17,8 +18,8 @@ from typing import Any
 from all_pairs import apart, show
 from measure import measure
 
-MODELS = ("openai/gpt-4o", "openai/gpt-5", "google/gemini-2.5-pro", "anthropic/claude-haiku-4-5")
-TASKS = 5
+SEATS, TASKS = 10, 2
+MODEL = "openai/gpt-5"
 # Model calls in a sample, and words in each reply.
 SHAPES = {"short": (1, 150), "reasoning": (1, 3_000), "agent": (40, 600)}
 SAMPLES_DF = """
@@ -38,7 +39,7 @@ def real_sample(folder: Path, calls: int) -> dict[str, Any]:
     from inspect_ai.scorer import includes
     from inspect_ai.solver import generate, user_message
 
-    replies = [ModelOutput.from_content("@@model@@", f"@@reply{n}@@") for n in range(calls)]
+    replies = [ModelOutput.from_content("", f"@@reply{n}@@") for n in range(calls)]
     for reply in replies:
         reply.usage = ModelUsage(input_tokens=900, output_tokens=400, total_tokens=1300)
     steps = [step for _ in range(calls) for step in (user_message("Go on."), generate())]
@@ -58,54 +59,53 @@ def write_logs(folder: Path, shape: str, megabytes: int) -> None:
     chance = random.Random(0)
     vocabulary = ["".join(chance.choices("etaoinshrdlu", k=2 + n % 7)) for n in range(20_000)]
     prose = " ".join(chance.choices(vocabulary, [1 / n for n in range(1, 20_001)], k=2_000_000))
-    count = None  # the first log fills its share of the bytes, and the rest have as many samples
     for task in range(TASKS):
-        for model in range(len(MODELS)):
-            path = folder / f"2025-01-01T00-00-00+00-00_task{task}_{model}.eval"
-            size = megabytes * 1e6 / (len(MODELS) * TASKS)
-            count = _write_log(path, real, (task, model), prose, words * 6, size, count)
+        samples, size = folder / "samples.zip", megabytes * 1e6 / (SEATS * TASKS)
+        summaries = _write_samples(samples, real, task, prose, words * 6, size)
+        for seat in range(SEATS):
+            path = folder / f"2025-01-01T00-00-00+00-00_task{task}_{seat}.eval"
+            header = real["header.json"] | {"results": None}
+            header["eval"] |= {"model": f"seat-{seat}", "task": f"task{task}"}
+            header["eval"] |= {"eval_id": path.stem, "task_id": path.stem}
+            with zipfile.ZipFile(
+                shutil.copy(samples, path), "a", zipfile.ZIP_DEFLATED, True, 1
+            ) as log:
+                log.writestr("summaries.json", summaries.replace("UUID", f"seat-{seat}"))
+                log.writestr("header.json", json.dumps(header))
+        samples.unlink()
 
 
-def _write_log(
-    path: Path,
-    real: dict[str, Any],
-    which: tuple[int, int],
-    prose: str,
-    letters: int,
-    size: float,
-    count: int | None,
-) -> int:
+def _write_samples(
+    path: Path, real: dict[str, Any], task: int, prose: str, letters: int, size: float
+) -> str:
+    """Fills an archive with samples, as Inspect packs them, and returns their summaries."""
     from inspect_ai._util.zipfile import zipfile_compress_kwargs
 
-    chance, (task, model) = random.Random(str(which)), which
-    sample, (summary,) = real["samples"], real["summaries.json"]
-    for part in (sample, summary):
-        part["uuid"], part["scores"]["includes"]["value"] = "@@uuid@@", "@@score@@"
-    sample_parts, summary_parts = (
-        _BLANK.split(json.dumps(part).replace("mockllm/model", "@@model@@"))
-        for part in (sample, summary)
-    )
+    chance = random.Random(task)
+    sample, summary = (_with_blanks(part) for part in (real["samples"], real["summaries.json"][0]))
     summaries: list[str] = []
     with path.open("wb") as file, zipfile.ZipFile(file, "w", **zipfile_compress_kwargs) as archive:
-        while len(summaries) < count if count else file.tell() < size:
+        while file.tell() < size:
             number = len(summaries)
-            starts = {blank: chance.randrange(len(prose) - letters) for blank in sample_parts[1::2]}
+            starts = {
+                blank: chance.randrange(len(prose) - letters)
+                for blank in dict.fromkeys(sample[1::2])
+            }
             texts = {blank: prose[start : start + letters] for blank, start in starts.items()} | {
                 "@@id@@": f"q{number}",
                 "@@question@@": f"Task {task}, question {number}: {prose[number : number + 300]}",
-                "@@uuid@@": f"{task}-{model}-{number}",
-                "@@model@@": MODELS[model],
+                "@@uuid@@": f"UUID-{task}-{number}",
                 "@@score@@": chance.choice("CCI"),
             }
-            whole = "".join(texts.get(part, part) for part in sample_parts)
+            whole = "".join(texts[part] if at % 2 else part for at, part in enumerate(sample))
             archive.writestr(f"samples/q{number}_epoch_1.json", whole)
-            summaries.append("".join(texts[p][:1000] if p in texts else p for p in summary_parts))
-        header = real["header.json"] | {"results": None}
-        header["eval"] |= {"model": MODELS[model], "task": f"task{task}"}
-        header["eval"] |= {"eval_id": path.stem, "task_id": path.stem}
-        archive.writestr("summaries.json", f"[{','.join(summaries)}]")
-        archive.writestr("header.json", json.dumps(header))
-    return len(summaries)
+            summaries.append("".join(texts[p][:1000] if p in texts else p for p in summary))
+    return f"[{','.join(summaries)}]"
+
+
+def _with_blanks(sample: dict[str, Any]) -> list[str]:
+    sample["uuid"], sample["scores"]["includes"]["value"] = "@@uuid@@", "@@score@@"
+    return _BLANK.split(json.dumps(sample, separators=(",", ":")).replace("mockllm/model", MODEL))
 
 
 def run(folder: Path, shape: str, megabytes: int) -> None:
@@ -114,7 +114,7 @@ def run(folder: Path, shape: str, megabytes: int) -> None:
         logs.mkdir(parents=True)
         apart(write_logs, logs, shape, megabytes)
     command = [sys.executable, "-m", "bothwrong", "compare", logs, "--format", "json"]
-    ours = measure([*command, "--primary", MODELS[0]], output)
+    ours = measure([*command, "--primary", "seat-0"], output)
     seats = json.loads(output.read_text())["seats"]
     theirs = measure([sys.executable, "-c", SAMPLES_DF, logs], output)
     assert sum(seat["right"] for seat in seats) == int(output.read_text())

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from bothwrong import readers
 from bothwrong.readers import limits
 from bothwrong.readers.logs import decoding, prices
+from bothwrong.readers.logs.inspect_files import open_log
 
 from support.readers import codes, inspect_log, inspect_sample, read, refusal, rows, write
 
@@ -195,9 +196,40 @@ def test_prices_are_the_librarys_in_every_tier(model, inputs):
     assert prices.estimate(provider, "unheard-of", prices.Tokens(inputs, 70), None) is None
 
 
-def test_large_samples_keep_their_order():
-    samples = [inspect_sample(n, reply="word " * (50_000 if n % 13 else 1)) for n in range(30)]
-    assert read(inspect_log("m.eval", samples)).table["item"].to_list() == list(map(str, range(30)))
+def agent_log(name, *, extra_event=None, with_index=True):
+    """Eight long samples of three calls each, with a mark in the last one's own metadata."""
+    usage = {"input_tokens": 100_000, "output_tokens": 1000, "total_tokens": 101_000}
+    call = {"event": "model", "model": "google/gemini-2.5-pro", "output": {"usage": usage}}
+    events = [call | {"padding": "x" * 100_000}] * 3 + ([call | extra_event] if extra_event else [])
+    totals = {
+        "model_usage": {call["model"]: {key: n * len(events) for key, n in usage.items()}},
+        "working_time": 9.0,
+    }
+    with zipfile.ZipFile(inspect_log(name, []), "a", zipfile.ZIP_DEFLATED) as archive:
+        for n in range(8):
+            sample = inspect_sample(n, "CI"[n % 2], messages=[{"role": "assistant"}] * 3)
+            sample["output"]["usage"] = usage
+            del sample["events"]
+            sample |= {"metadata": {"a": 1, "events": []} if n == 7 else {}, "events": events}
+            text = json.dumps(sample | totals, separators=(",", ":"))
+            archive.writestr(f"samples/{n}_epoch_1.json", text)
+        if with_index:
+            archive.writestr("summaries.json", json.dumps([{"id": n} | totals for n in range(8)]))
+    return name
+
+
+@pytest.mark.parametrize(
+    ("extra_event", "cost", "skimmed"),
+    [(None, 0.405, 2), ({"role": "grader"}, 0.405, 0), ({"cache": "read"}, None, 0)],
+)
+def test_skimming_an_agents_samples_changes_nothing(extra_event, cost, skimmed):
+    log = agent_log("m.eval", extra_event=extra_event)
+    whole = agent_log("whole.eval", extra_event=extra_event, with_index=False)
+    columns = ("item", "result", "latency", "item_hash")
+    assert rows(read(log), *columns) == rows(read(whole), *columns)
+    assert rows(read(log), "cost") == [pytest.approx((cost,))] * 8  # $1.25 and $10 a million
+    with open_log(Path(log)) as (_, samples):
+        assert sum(not sample.events for sample in samples) == skimmed
 
 
 def test_a_json_log_with_sorted_keys_and_an_early_releases_single_score():

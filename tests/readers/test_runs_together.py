@@ -113,6 +113,7 @@ def test_runs_that_were_scored_differently_are_warned_of():
 def test_a_field_that_no_log_has():
     log = inspect_log("a.eval", samples(1, metadata={"topic": "sums"}))
     assert "'topic'" in refusal("missing-column", log, columns={"class": "subject"})
+    refusal("bad-column", log, columns={"result": "topic"})
 
 
 def test_many_warnings_of_a_kind_are_counted():

@@ -13,7 +13,7 @@ from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import Outcomes, Source
 from bothwrong.readers.combine import combine
 from bothwrong.readers.formats import frames
-from bothwrong.readers.options import ReadOptions, check
+from bothwrong.readers.options import FROM_FIELDS, ReadOptions, check
 from bothwrong.readers.part import EmptyLogError, Part
 from bothwrong.readers.scan import Scan, scan
 from bothwrong.readers.tables.rows import read_grid
@@ -113,9 +113,13 @@ def _drop_copies(scans: Sequence[Scan]) -> None:
 def _insist_on(options: ReadOptions, parts: Sequence[Part]) -> None:
     """An option may be meant for only some of the sources. One that fits none is a mistake."""
     found = {name for part in parts for name in part.found}
-    offered = listed(dict.fromkeys(name for part in parts for name in part.offered), 30)
+    every = dict.fromkeys(name for part in parts for name in part.offered)
+    offered = listed(every, 30)
     for role, name in options.get("columns", {}).items():
         if name and role not in found:
+            if name in every and role not in FROM_FIELDS:
+                roles = ", ".join(FROM_FIELDS)
+                raise InputError("bad-column", f"A log's field can be the {roles}; not the {role}.")
             message = f"No source has a column or field {quoted(name)} to take the {role} from."
             raise InputError("missing-column", f"{message} There are: {offered or 'none'}.")
     if (score := options.get("score")) and "score" not in found:

@@ -8,6 +8,7 @@ from bothwrong.errors import InputError
 from bothwrong.outcomes import SCHEMA
 
 ROLES = (*SCHEMA, "expected", "error", "ignore")
+FROM_FIELDS = ("item", "class", "cluster", "truth", "cost", "latency", "item_hash")  # in logs
 
 
 class ReadOptions(TypedDict, total=False):

@@ -1,32 +1,31 @@
 """Reads a zip file's members, those packed with zstd too, within a limit."""
 
+import io
 import struct
-import threading
 import zipfile
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import zstandard
 
 from bothwrong.errors import InputError
 from bothwrong.readers import limits
 
-T = TypeVar("T")
 _ZSTD = 93  # zipfile reads it only from Python 3.14
 _LOCAL_HEADER = struct.Struct("<26xHH")
-_WORTH_A_THREAD = range(200_000, 30_000_000)  # bytes; below it costs time, and above, memory
 _REMEDY = "Split the run, or save its scores as a table."
+_STEP = 65_536
 
 
 class Archive:
+    """No member is unpacked past the size that the index states, which the limits have seen."""
+
     def __init__(self, path: Path, file: BinaryIO) -> None:
-        self._path, self._file = path, file
-        self._lock, self._of_thread = threading.Lock(), threading.local()
+        self.path, self._file = path, file
+        self._zstd = zstandard.ZstdDecompressor()
         with zipfile.ZipFile(file) as index:
             # A member that was written again stands twice, and the later one counts.
             self.members = {member.filename: member for member in index.infolist()}
@@ -36,49 +35,53 @@ class Archive:
         limits.check_bytes(f"A part of {path}, unpacked,", largest, limits.RECORD_BYTES, _REMEDY)
 
     def read(self, name: str) -> bytes:
-        """Never unpacks more than the size that the index states, which the limits have seen."""
         member = self.members[name]
-        try:
-            with self._lock:
-                self._file.seek(member.header_offset)
-                self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), 1)
-                packed = self._file.read(member.compress_size)
-            data = self._unpack(packed, member)
-        except (struct.error, zlib.error, zstandard.ZstdError) as error:
-            raise self._damaged(name, str(error)) from None
+        with self._unpacking(member) as more:
+            data = more(member.file_size + 1)
         if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
             raise self._damaged(name, "its size or checksum is not as stated")
         return data
 
-    def each(self, work: Callable[[str], T], names: Sequence[str]) -> Iterator[T]:
-        """In order. One large member is unpacked while another is parsed."""
-        with ThreadPoolExecutor(2) as pool:
-            ahead: deque[Future[T]] = deque()
-            for name in names:
-                threaded = self.members[name].file_size in _WORTH_A_THREAD
-                while len(ahead) > (8 if threaded else 0):
-                    yield ahead.popleft().result()
-                if threaded:
-                    ahead.append(pool.submit(work, name))
-                else:
-                    yield work(name)
-            yield from (future.result() for future in ahead)
+    def read_before(self, name: str, mark: bytes) -> bytes | None:
+        """What comes before the mark. The rest is not unpacked."""
+        member, data = self.members[name], bytearray()
+        with self._unpacking(member) as more:
+            while len(data) < member.file_size and (piece := more(_STEP)):
+                data += piece
+                if (at := data.find(mark, max(len(data) - len(piece) - len(mark), 0))) >= 0:
+                    return bytes(data[:at])
+        return None
 
-    def _unpack(self, packed: bytes, member: zipfile.ZipInfo) -> bytes:
-        if member.compress_type == _ZSTD:
-            if not hasattr(self._of_thread, "zstd"):
-                self._of_thread.zstd = zstandard.ZstdDecompressor()
-            frames = self._of_thread.zstd.stream_reader(packed, read_across_frames=True)
-            return bytes(frames.read(member.file_size + 1))
-        if member.compress_type == zipfile.ZIP_DEFLATED:
-            return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, member.file_size + 1)
-        if member.compress_type == zipfile.ZIP_STORED:
-            return packed
-        raise self._damaged(member.filename, f"unknown zip method {member.compress_type}")
+    @contextmanager
+    def _unpacking(self, member: zipfile.ZipInfo) -> Iterator[Callable[[int], bytes]]:
+        try:
+            self._file.seek(member.header_offset)
+            self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), 1)
+            packed = self._file.read(member.compress_size)
+            if member.compress_type == _ZSTD:
+                yield self._zstd.stream_reader(packed, read_across_frames=True).read
+            elif member.compress_type == zipfile.ZIP_DEFLATED:
+                yield _Inflater(packed).read
+            elif member.compress_type == zipfile.ZIP_STORED:
+                yield io.BytesIO(packed).read
+            else:
+                raise self._damaged(member.filename, f"unknown method {member.compress_type}")
+        except (struct.error, zlib.error, zstandard.ZstdError) as error:
+            raise self._damaged(member.filename, str(error)) from None
 
     def _damaged(self, name: str, cause: str) -> InputError:
-        message = f"{self._path} is damaged at {name} ({cause}). Copy it again, or remove it."
+        message = f"{self.path} is damaged at {name} ({cause}). Copy it again, or remove it."
         return InputError("broken-file", message)
+
+
+class _Inflater:
+    def __init__(self, packed: bytes) -> None:
+        self._packed, self._stream = packed, zlib.decompressobj(-zlib.MAX_WBITS)
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.decompress(self._packed, size)
+        self._packed = self._stream.unconsumed_tail
+        return data
 
 
 @contextmanager

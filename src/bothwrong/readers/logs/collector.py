@@ -12,12 +12,11 @@ from bothwrong.readers.formats.json_text import as_text
 from bothwrong.readers.logs import pointers
 from bothwrong.readers.logs.grading import against_headline, scored
 from bothwrong.readers.logs.run import Entry, Run
-from bothwrong.readers.options import ReadOptions
+from bothwrong.readers.options import FROM_FIELDS, ReadOptions
 from bothwrong.readers.tables import cells, numbers
 from bothwrong.readers.wording import quoted
 
 _BATCH = 5_000
-_FROM_FIELDS = ("item", "class", "cluster", "truth", "cost", "latency", "item_hash")
 _TEXTS = (
     *("item", "score", "failure", "excuse", "answer", "label"),
     *("served_model", "measured_at", "item_hash", "key"),
@@ -41,7 +40,7 @@ class Collector:
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
         stated = options.get("columns", {})
-        self._stated = {role: stated[role] for role in _FROM_FIELDS if role in stated}
+        self._stated = {role: stated[role] for role in FROM_FIELDS if role in stated}
         self._usual: dict[str, str] | None = None
         self._offered: set[str] = set()
         self._held: list[tuple[Any, ...]] = []

@@ -1,214 +1,27 @@
-"""The parts of an Inspect log that bothwrong reads, and where each format keeps them."""
+"""Where Inspect's two formats keep a log's header and samples."""
 
 import itertools
 import re
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from msgspec import Struct, field
+import msgspec
 
 from bothwrong.errors import InputError
 from bothwrong.readers.logs import decoding
+from bothwrong.readers.logs.archive import Archive, open_archive
+from bothwrong.readers.logs.inspect_schema import Event, Header, Sample, Summary
 
-if TYPE_CHECKING:
-    from bothwrong.readers.logs.archive import Archive
-
-HEADERS = ("header.json", "_journal/start.json")  # a run that was killed has only the second
+_HEADERS = ("header.json", "_journal/start.json")  # a run that was killed has only the second
 _SAMPLE = re.compile(r"samples/(.*_epoch_\d+)(\.json|/sample\.json)", re.DOTALL)
 _CHUNK = re.compile(r"samples/(.*_epoch_\d+)/(events|attachments)/(\d+)\.json", re.DOTALL)
-
-
-class Dataset(Struct):
-    sample_ids: list[int | str] | None = None
-
-
-class Config(Struct):
-    epochs: int | None = None
-    epochs_reducer: list[str] | None = None
-    message_limit: Any = None
-    token_limit: Any = None
-    turn_limit: Any = None
-    time_limit: Any = None
-    working_limit: Any = None
-    cost_limit: Any = None
-
-
-class Spec(Struct):
-    task: str
-    model: str
-    created: str = ""
-    task_id: str | None = None
-    task_args: dict[str, Any] = {}
-    task_args_passed: dict[str, Any] | None = None
-    dataset: Dataset = field(default_factory=Dataset)
-    model_generate_config: dict[str, Any] = {}
-    model_base_url: str | None = None
-    model_args: dict[str, Any] = {}
-    model_roles: dict[str, Any] | None = None
-    config: Config = field(default_factory=Config)
-    headline_metric: dict[str, Any] | None = None
-
-
-class Step(Struct):
-    solver: str
-    params: dict[str, Any] = {}
-    params_passed: dict[str, Any] | None = None
-
-
-class Plan(Struct):
-    steps: list[Step] = []
-    config: dict[str, Any] = {}
-
-
-class ScoreSummary(Struct):
-    name: str
-    scorer: str
-    reducer: str | None = None
-    metrics: dict[str, dict[str, Any]] = {}
-
-
-class Results(Struct):
-    completed_samples: int | None = None
-    scores: list[ScoreSummary] = []
-    headline: dict[str, Any] | None = None
-
-
-class Header(Struct):
-    eval: Spec
-    status: str = "started"
-    plan: Plan = field(default_factory=Plan)
-    results: Results | None = None
-
-
-class Content(Struct):
-    type: str = "text"
-    text: str = ""
-
-
-class Message(Struct):
-    content: str | list[Content] = ""
-
-    @property
-    def text(self) -> str:
-        if isinstance(self.content, str):
-            return self.content
-        return "\n".join(part.text for part in self.content if part.type == "text")
-
-
-class Usage(Struct, gc=False):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    total_tokens: int = 0
-    input_tokens_cache_write: int | None = None
-    input_tokens_cache_read: int | None = None
-    total_cost: float | None = None
-
-
-class Choice(Struct):
-    message: Message = field(default_factory=Message)
-    stop_reason: str | None = None
-
-
-class Output(Struct):
-    model: str = ""
-    choices: list[Choice] = []
-    completion: str = ""
-    time: float | None = None
-
-
-class Billed(Struct, gc=False):
-    usage: Usage | None = None
-    time: float | None = None
-
-
-class Event(Struct, gc=False):
-    """Every kind of event, so the types are loose."""
-
-    event: str = ""
-    type: Any = None
-    action: Any = None
-    model: Any = None
-    role: Any = None
-    cache: Any = None
-    error: Any = None
-    working_time: float | None = None
-    output: Billed | str | list[Any] | None = None
-
-    @property
-    def reply(self) -> Billed:
-        return self.output if isinstance(self.output, Billed) else Billed()
-
-
-class Score(Struct):
-    value: Any = None
-    answer: str | None = None
-    explanation: str | None = None
-    reason: str | None = None
-
-
-class Asked(Message):
-    role: str = "user"
-
-
-class Sample(Struct):
-    id: int | str
-    epoch: int = 1
-    input: str | list[Asked] = ""
-    choices: list[str] | None = None
-    target: str | list[str] = ""
-    output: Output = field(default_factory=Output)
-    scores: dict[str, Score] | None = None
-    score: Score | None = None  # before there could be several
-    metadata: dict[str, Any] | None = None
-    events: list[Event] = []
-    model_usage: dict[str, Usage] = {}
-    completed_at: str | None = None
-    working_time: float | None = None
-    uuid: str | None = None
-    invalidation: Any = None
-    error: dict[str, Any] | None = None
-    limit: dict[str, Any] | None = None
-    attachments: dict[str, str] = {}
-
-    @property
-    def key(self) -> str:
-        return f"{self.id}_epoch_{self.epoch}"
-
-    @property
-    def question(self) -> str:
-        """A system message belongs to the seat, and not to the item."""
-        if isinstance(self.input, str):
-            return self.input
-        return "\n".join(self.resolved(one.text) for one in self.input if one.role != "system")
-
-    @property
-    def reply(self) -> str:
-        choices = self.output.choices
-        return self.output.completion or (choices[0].message.text if choices else "")
-
-    @property
-    def error_message(self) -> str | None:
-        return str(self.error.get("message")) if self.error else None
-
-    def resolved(self, text: str) -> str:
-        if not text.startswith("attachment://"):
-            return text
-        return self.attachments.get(text.removeprefix("attachment://"), text)
-
-    def solver_calls(self) -> list[Event]:
-        """The model calls that were not made by a scorer."""
-        calls, scoring = [], False
-        for event in self.events:
-            if event.event == "model" and not scoring and event.role != "grader":
-                calls.append(event)
-            elif event.event == "span_begin" and event.type == "scorers":
-                scoring = True
-            elif event.event == "step" and event.type == "scorer":
-                scoring = event.action == "begin"
-        return calls
+_LONG = 250_000  # bytes of a sample, unpacked
+_PROBES = 5
+_HIGHER_PRICES = 128_000  # tokens in one call, from which some providers charge more
 
 
 @contextmanager
@@ -219,14 +32,12 @@ def open_log(
     if not zipfile.is_zipfile(path):
         yield _json_log(path)
         return
-    from bothwrong.readers.logs.archive import open_archive
-
     with open_archive(path) as archive:
-        name = next((name for name in HEADERS if name in archive.members), None)
+        name = next((name for name in _HEADERS if name in archive.members), None)
         if name is None:
             raise InputError("broken-file", f"{path} has no header. Copy it again, or remove it.")
         header = decoding.decode(archive.read(name), Header, f"{path}, {name}")
-        yield header, _archived_samples(path, archive, keys)
+        yield header, _Samples(archive, header).read(keys)
 
 
 def _json_log(path: Path) -> tuple[Header, Iterator[Sample]]:
@@ -246,34 +57,81 @@ def _json_log(path: Path) -> tuple[Header, Iterator[Sample]]:
     return decoding.convert(top, Header, str(path)), samples
 
 
-def _archived_samples(
-    path: Path, archive: "Archive", keys: Collection[str] | None
-) -> Iterator[Sample]:
-    chunks: dict[str, list[tuple[int, str, str]]] = {}
-    for name in archive.members:
-        if found := _CHUNK.fullmatch(name):
-            chunks.setdefault(found[1], []).append((int(found[3]), found[2], name))
+class _Samples:
+    """An archive's samples.
 
-    def sample_in(name: str) -> Sample:
-        sample = decoding.decode(archive.read(name), Sample, f"{path}, {name}")
-        if name.endswith("/sample.json"):
-            _add_chunks(sample, sorted(chunks.get(sample.key, [])), path, archive)
+    An agent's sample is mostly events. They matter here only to tell the solver's calls from a
+    grader's or the cache's. Once several long samples have shown neither, the rest are read up
+    to their events, and their totals come from the archive's index.
+    """
+
+    def __init__(self, archive: Archive, header: Header) -> None:
+        self._archive = archive
+        self._may_skim = not header.invalidated and "summaries.json" in archive.members
+        self._probed = 0
+        self._solvers: set[str] = set()
+        self._chunks: dict[str, list[tuple[int, str, str]]] = {}
+        for found in filter(None, map(_CHUNK.fullmatch, archive.members)):
+            self._chunks.setdefault(found[1], []).append((int(found[3]), found[2], found[0]))
+
+    def read(self, keys: Collection[str] | None) -> Iterator[Sample]:
+        for found in filter(None, map(_SAMPLE.fullmatch, self._archive.members)):
+            name, key, ending = found[0], found[1], found[2]
+            if keys is not None and key not in keys:
+                continue
+            if ending != ".json":
+                yield self._with_chunks(self._decode(name, Sample))
+            elif keys is None and self._archive.members[name].file_size > _LONG:
+                yield self._skimmed(name, key) or self._probe(name)
+            else:
+                yield self._decode(name, Sample)
+
+    def _decode(self, name: str, kind: type[decoding.T]) -> decoding.T:
+        return decoding.decode(self._archive.read(name), kind, f"{self._archive.path}, {name}")
+
+    def _probe(self, name: str) -> Sample:
+        sample = self._decode(name, Sample)
+        calls = sample.solver_calls()
+        graded = sum(event.event == "model" for event in sample.events) > len(calls)
+        self._may_skim &= not graded and all(call.cache is None for call in calls)
+        self._probed += len(calls) > 1 and bool(sample.scores)
+        self._solvers |= {str(call.model) for call in calls}
         return sample
 
-    named = filter(None, map(_SAMPLE.fullmatch, archive.members))
-    return archive.each(sample_in, [one[0] for one in named if keys is None or one[1] in keys])
+    @cached_property
+    def _summaries(self) -> dict[str, Summary]:
+        every = self._decode("summaries.json", list[Summary])
+        return {f"{one.id}_epoch_{one.epoch}": one for one in every}
 
+    def _skimmed(self, name: str, key: str) -> Sample | None:
+        """None wherever the events might say more than the index."""
+        summary = self._summaries.get(key) if self._may_skim and self._probed >= _PROBES else None
+        if not summary or summary.error or summary.limit:
+            return None
+        if not summary.model_usage or not self._solvers.issuperset(summary.model_usage):
+            return None
+        start = self._archive.read_before(name, b',"events":[') or b""
+        try:
+            sample = msgspec.json.decode(start + b"}", type=Sample)
+        except ValueError:  # the mark was that of an inner object, or a score is NaN
+            return None
+        last = sample.output.usage
+        if sample.turns < 2 or not sample.scores or not last or last.total_tokens > _HIGHER_PRICES:
+            return None
+        if "attachment://" in sample.question or sample.reply.startswith("attachment://"):
+            return None
+        sample.model_usage, sample.uuid = summary.model_usage, summary.uuid
+        sample.completed_at, sample.working_time = summary.completed_at, summary.working_time
+        return sample
 
-def _add_chunks(
-    sample: Sample, chunks: list[tuple[int, str, str]], path: Path, archive: "Archive"
-) -> None:
-    """A large sample may be stored as a folder of pieces."""
-    if (name := f"samples/{sample.key}/metadata.json") in archive.members:
-        sample.metadata = decoding.decode(archive.read(name), dict[str, Any], f"{path}, {name}")
-    for start, kind, name in chunks:
-        data, where = archive.read(name), f"{path}, {name}"
-        if kind == "events":
-            sample.events += decoding.decode(data, list[Event], where)
-        else:
-            texts = decoding.decode(data, list[str], where)
-            sample.attachments |= {str(at): text for at, text in enumerate(texts, start)}
+    def _with_chunks(self, sample: Sample) -> Sample:
+        """A large sample may be stored as a folder of pieces."""
+        if (name := f"samples/{sample.key}/metadata.json") in self._archive.members:
+            sample.metadata = self._decode(name, dict[str, Any])
+        for start, kind, name in sorted(self._chunks.get(sample.key, [])):
+            if kind == "events":
+                sample.events += self._decode(name, list[Event])
+            else:
+                texts = self._decode(name, list[str])
+                sample.attachments |= {str(at): text for at, text in enumerate(texts, start)}
+        return sample

@@ -14,7 +14,8 @@ from bothwrong.outcomes import Evidence
 from bothwrong.readers import limits
 from bothwrong.readers.logs import content, prices, scores
 from bothwrong.readers.logs.collector import Collector
-from bothwrong.readers.logs.inspect_files import Event, Header, Sample, Score, Usage, open_log
+from bothwrong.readers.logs.inspect_files import open_log
+from bothwrong.readers.logs.inspect_schema import Event, Header, Sample, Score, Usage
 from bothwrong.readers.logs.run import Entry, Headline, Run
 from bothwrong.readers.logs.settings import flattened, setting_text
 from bothwrong.readers.options import ReadOptions
@@ -167,7 +168,9 @@ def _entry(header: Header, sample: Sample, score: Score | None) -> Entry:
     question, reply = sample.resolved(sample.question), sample.reply
     target = sample.target if isinstance(sample.target, str) else ", ".join(sample.target)
     stop = sample.output.choices[0].stop_reason if sample.output.choices else None
-    one_call = len(calls) <= 1  # an agent that runs out of room has failed at its task
+    one_call = (
+        len(calls) or sample.turns
+    ) <= 1  # an agent that runs out of room has failed at its task
     entry = Entry(
         item=str(sample.id),
         score=score and _value(score.value),
@@ -234,13 +237,16 @@ def _latency(sample: Sample, calls: Sequence[Event]) -> float | None:
 def _cost(header: Header, sample: Sample, calls: Sequence[Event]) -> tuple[float | None, bool]:
     """What answering cost, and whether that is an estimate. Grading is no part of it."""
     used = [(call.model, call.reply.usage) for call in calls if call.error is None]
-    if not sample.events:
-        used = [(header.eval.model, sample.model_usage.get(header.eval.model))]
+    each = 1  # calls behind each usage
+    if not sample.events:  # skimmed, or of a release that kept none
+        used, each = list(sample.model_usage.items()), max(sample.turns, 1)
     total, estimated = 0.0, False
     for model, usage in used:
         cost = usage.total_cost if usage else None
         if usage and cost is None and not header.eval.model_base_url:
-            cost = prices.estimate(*_listed_as(str(model)), _tokens(usage), header.eval.created)
+            cost = prices.estimate(
+                *_listed_as(str(model)), _tokens(usage), header.eval.created, each
+            )
             estimated = True
         if cost is None:
             return None, False

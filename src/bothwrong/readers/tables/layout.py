@@ -1,6 +1,7 @@
 """Which column plays which role, in a long table, a wide one, or one seat's own."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -184,11 +185,9 @@ def _seat_columns(
 
 
 def _spellings(cells: pl.Series) -> dict[str, int]:
-    counts: dict[str, int] = {}
-    for value, count in as_text(cells).alias("value").drop_nulls().value_counts().head(500).rows():
-        if (word := spelling(value)) not in MISSING:
-            counts[word] = counts.get(word, 0) + count
-    return counts
+    """How often each spelling comes in the first few hundred cells that hold anything."""
+    words = map(spelling, as_text(cells.drop_nulls().head(500)).drop_nulls())
+    return Counter(word for word in words if word not in MISSING)
 
 
 def _share(counts: Mapping[str, int], among: set[str]) -> float:

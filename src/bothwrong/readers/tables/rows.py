@@ -61,7 +61,8 @@ class _Reader:
 
     def read(self, batch: pl.DataFrame, *, last: bool) -> list[pl.DataFrame]:
         batch = self._only_data(batch)
-        batch = self._without_totals(batch) if last else batch
+        if last and self._grid.from_spreadsheet:
+            batch = self._without_totals(batch)
         if batch.is_empty():
             return []
         try:

@@ -1,0 +1,219 @@
+"""The parts of an Inspect log that bothwrong reads."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+
+class Dataset(Struct):
+    sample_ids: list[int | str] | None = None
+
+
+class Config(Struct):
+    epochs: int | None = None
+    epochs_reducer: list[str] | None = None
+    message_limit: Any = None
+    token_limit: Any = None
+    turn_limit: Any = None
+    time_limit: Any = None
+    working_limit: Any = None
+    cost_limit: Any = None
+
+
+class Spec(Struct):
+    task: str
+    model: str
+    created: str = ""
+    task_id: str | None = None
+    task_args: dict[str, Any] = {}
+    task_args_passed: dict[str, Any] | None = None
+    dataset: Dataset = field(default_factory=Dataset)
+    model_generate_config: dict[str, Any] = {}
+    model_base_url: str | None = None
+    model_args: dict[str, Any] = {}
+    model_roles: dict[str, Any] | None = None
+    config: Config = field(default_factory=Config)
+    headline_metric: dict[str, Any] | None = None
+
+
+class Step(Struct):
+    solver: str
+    params: dict[str, Any] = {}
+    params_passed: dict[str, Any] | None = None
+
+
+class Plan(Struct):
+    steps: list[Step] = []
+    config: dict[str, Any] = {}
+
+
+class ScoreSummary(Struct):
+    name: str
+    scorer: str
+    reducer: str | None = None
+    metrics: dict[str, dict[str, Any]] = {}
+
+
+class Results(Struct):
+    completed_samples: int | None = None
+    scores: list[ScoreSummary] = []
+    headline: dict[str, Any] | None = None
+
+
+class Header(Struct):
+    eval: Spec
+    status: str = "started"
+    plan: Plan = field(default_factory=Plan)
+    results: Results | None = None
+    invalidated: bool = False
+
+
+class Content(Struct):
+    type: str = "text"
+    text: str = ""
+
+
+class Message(Struct):
+    content: str | list[Content] = ""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(part.text for part in self.content if part.type == "text")
+
+
+class Usage(Struct, gc=False):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    total_tokens: int = 0
+    input_tokens_cache_write: int | None = None
+    input_tokens_cache_read: int | None = None
+    total_cost: float | None = None
+
+
+class Choice(Struct):
+    message: Message = field(default_factory=Message)
+    stop_reason: str | None = None
+
+
+class Output(Struct):
+    model: str = ""
+    choices: list[Choice] = []
+    completion: str = ""
+    usage: Usage | None = None
+    time: float | None = None
+
+
+class Billed(Struct, gc=False):
+    usage: Usage | None = None
+    time: float | None = None
+
+
+class Event(Struct, gc=False):
+    """Every kind of event, so the types are loose."""
+
+    event: str = ""
+    type: Any = None
+    action: Any = None
+    model: Any = None
+    role: Any = None
+    cache: Any = None
+    error: Any = None
+    working_time: float | None = None
+    output: Billed | str | list[Any] | None = None
+
+    @property
+    def reply(self) -> Billed:
+        return self.output if isinstance(self.output, Billed) else Billed()
+
+
+class Score(Struct):
+    value: Any = None
+    answer: str | None = None
+    explanation: str | None = None
+    reason: str | None = None
+
+
+class Asked(Message):
+    role: str = "user"
+
+
+class Turn(Struct, gc=False):
+    role: str = ""
+
+
+class Summary(Struct):
+    """A sample's line in the archive's index."""
+
+    id: int | str
+    epoch: int = 1
+    model_usage: dict[str, Usage] = {}
+    completed_at: str | None = None
+    working_time: float | None = None
+    uuid: str | None = None
+    error: str | None = None
+    limit: str | None = None
+
+
+class Sample(Struct):
+    id: int | str
+    epoch: int = 1
+    input: str | list[Asked] = ""
+    choices: list[str] | None = None
+    target: str | list[str] = ""
+    messages: list[Turn] = []
+    output: Output = field(default_factory=Output)
+    scores: dict[str, Score] | None = None
+    score: Score | None = None  # before there could be several
+    metadata: dict[str, Any] | None = None
+    events: list[Event] = []
+    model_usage: dict[str, Usage] = {}
+    completed_at: str | None = None
+    working_time: float | None = None
+    uuid: str | None = None
+    invalidation: Any = None
+    error: dict[str, Any] | None = None
+    limit: dict[str, Any] | None = None
+    attachments: dict[str, str] = {}
+
+    @property
+    def key(self) -> str:
+        return f"{self.id}_epoch_{self.epoch}"
+
+    @property
+    def question(self) -> str:
+        """A system message belongs to the seat, and not to the item."""
+        if isinstance(self.input, str):
+            return self.input
+        return "\n".join(self.resolved(one.text) for one in self.input if one.role != "system")
+
+    @property
+    def reply(self) -> str:
+        choices = self.output.choices
+        return self.output.completion or (choices[0].message.text if choices else "")
+
+    @property
+    def error_message(self) -> str | None:
+        return str(self.error.get("message")) if self.error else None
+
+    @property
+    def turns(self) -> int:
+        return sum(message.role == "assistant" for message in self.messages)
+
+    def resolved(self, text: str) -> str:
+        if not text.startswith("attachment://"):
+            return text
+        return self.attachments.get(text.removeprefix("attachment://"), text)
+
+    def solver_calls(self) -> list[Event]:
+        """The model calls that were not made by a scorer."""
+        calls, scoring = [], False
+        for event in self.events:
+            if event.event == "model" and not scoring and event.role != "grader":
+                calls.append(event)
+            elif event.event == "span_begin" and event.type == "scorers":
+                scoring = True
+            elif event.event == "step" and event.type == "scorer":
+                scoring = event.action == "begin"
+        return calls
