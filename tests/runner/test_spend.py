@@ -89,3 +89,15 @@ def test_the_estimate_learns_from_stored_replies(server):
     ask(seat, PROMPTS[0])
     assert forecast() == pytest.approx((1, 2, 0.06, 1.0))
     assert forecast(remeasure=["ollama"])[:2] == (0, 3)
+
+
+def test_a_price_stated_or_corrected_later_applies_to_stored_replies(server):
+    prices = [{}, {"price": Price(1000, 0)}, {"price": Price(0, 1000)}, {"cost_per_call": 2}]
+    costs = [ask(server.seat("ollama", **price), "say a")[0].cost for price in prices]
+    assert (costs, len(server.calls)) == ([None, 0.1, 0.03, 2], 1)
+
+
+def test_a_cost_that_a_script_reported_stands():
+    reports = ("echo", '{"reply": "clean", "cost": 0.3}')
+    seats = [SeatSpec(name="s", command=reports, cost_per_call=cost) for cost in (1, 2)]
+    assert [ask(seat, "a")[0].cost for seat in seats] == [0.3, 0.3]

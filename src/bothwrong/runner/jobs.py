@@ -1,10 +1,10 @@
 """What goes into the runner, what comes out, and what it says on the way."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
-from bothwrong.seats import Request, SeatSpec, digest, fingerprint
+from bothwrong.seats import Request, SeatSpec, digest, fingerprint, prices
 from bothwrong.store import Store, StoredReply
 
 
@@ -47,8 +47,8 @@ Watcher = Callable[[Progress], None]
 class StoredReplies(Sequence[StoredReply]):
     """One reply for each job, in their order. They stay on disk until they are looked at."""
 
-    def __init__(self, store: Store, ids: Sequence[int]) -> None:
-        self._store, self._ids = store, ids
+    def __init__(self, store: Store, ids: Sequence[int], seats: Mapping[str, SeatSpec]) -> None:
+        self._store, self._ids, self._seats = store, ids, seats
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -59,5 +59,6 @@ class StoredReplies(Sequence[StoredReply]):
     def __getitem__(self, index: slice) -> "StoredReplies": ...
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return StoredReplies(self._store, self._ids[index])
-        return self._store.replies.get(self._ids[index])
+            return StoredReplies(self._store, self._ids[index], self._seats)
+        stored = self._store.replies.get(self._ids[index])
+        return replace(stored, reply=prices.repriced(self._seats[stored.seat], stored.reply))

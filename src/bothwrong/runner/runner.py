@@ -80,7 +80,7 @@ class Runner:
                 self._ask_pending(jobs, ids, queues)
             except StoppedEarlyError as stop:
                 raise self._with_progress(stop) from None
-        replies = StoredReplies(self._store, ids)
+        replies = StoredReplies(self._store, ids, seats)
         for stored in replies:
             self._tally.add(seats[stored.seat], stored.reply)
         return replies

@@ -61,7 +61,7 @@ class Reply:
     detail: str | None = None  # the provider's or script's own words on what went wrong
     tokens: Tokens | None = None
     cost: float | None = None
-    cost_estimated: bool = False  # priced from tokens, not billed
+    cost_estimated: bool = False  # from a price, and not from the seat's own report
     latency: float | None = None
     served_model: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # as they were sent

@@ -14,12 +14,15 @@ def priced(spec: SeatSpec, reply: Reply) -> Reply:
     """The reply with its cost, where it does not bring its own."""
     if reply.cost is not None:
         return reply
-    if spec.cost_per_call is not None:
-        return replace(reply, cost=spec.cost_per_call)
-    if reply.tokens is None:
-        return reply
-    cost = cost_of(spec, reply.tokens, reply.served_model)
+    cost = cost_of(spec, reply.tokens, reply.served_model) if reply.tokens else spec.cost_per_call
     return replace(reply, cost=cost, cost_estimated=cost is not None)
+
+
+def repriced(spec: SeatSpec, reply: Reply) -> Reply:
+    """A stored reply at the price that is stated now, so that a correction asks nothing."""
+    is_stated = spec.price is not None or spec.cost_per_call is not None
+    is_ours = reply.cost_estimated or (reply.cost is None and reply.is_final)
+    return priced(spec, replace(reply, cost=None)) if is_stated and is_ours else reply
 
 
 def cost_of(spec: SeatSpec, tokens: Tokens, served_model: str | None = None) -> float | None:

@@ -50,6 +50,7 @@ class StoredReply:
 
     def row(self) -> Row:
         """An outcome row with its provenance filled in, unmeasured until the caller grades it."""
+        from_tokens = self.reply.cost_estimated and self.reply.tokens is not None
         return {
             "item": self.item,
             "seat": self.seat,
@@ -57,7 +58,7 @@ class StoredReply:
             "result": "unmeasured",
             "reason": self.reply.unmeasured,
             "cost": self.reply.cost,
-            "cost_estimated": None if self.reply.cost is None else self.reply.cost_estimated,
+            "cost_estimated": None if self.reply.cost is None else from_tokens,
             "latency": self.reply.latency,
             "served_model": self.reply.served_model,
             "measured_at": self.measured_at,
@@ -78,7 +79,7 @@ class Record:
 
     answered: int = 0
     mean_cost: float | None = None
-    highest_cost: float | None = None
+    highest_cost: float | None = None  # that the seat itself reported
     mean_output_tokens: float | None = None
 
 
@@ -100,7 +101,8 @@ class Replies:
         return series
 
     def record(self, series: int | None) -> Record:
-        query = """SELECT count(*), avg(cost), max(cost), avg(json_extract(tokens, '$.output'))
+        query = """SELECT count(*), avg(cost), max(cost) FILTER (WHERE NOT cost_estimated),
+            avg(json_extract(tokens, '$.output'))
             FROM replies WHERE series = ? AND final"""
         return Record(*self._database.rows(query, (series,))[0])
 
