@@ -23,7 +23,7 @@ def headline(exam: Exam) -> list[str]:
     """An exam outside the band of difficulty says so before anything else."""
     if hard := _too_hard_for(exam):
         stop = ", so the exam stopped early" if exam.is_abandoned and _was_cut_short(exam) else ""
-        return [f"Too hard: {listed(hard)} wrote few usable tests{stop}."]
+        return [f"Too hard: {listed(hard)} gave few usable tests{stop}."]
     return [f"Too easy: the exam has {listed(exam.shortfalls)}."] if exam.shortfalls else []
 
 

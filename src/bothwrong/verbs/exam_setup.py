@@ -123,13 +123,15 @@ class ExamSetup:
 
     def details(self, grader: Grader) -> dict[str, Any]:
         """What tells later whether the exam still stands, and how to set it again."""
-        given = self._options
+        given, file = self._options, self._options.get("mutants")
         return {
             "command": "exam",
             "paths": [_portable(path) for path in self._paths],
             "project": _portable(given["project"]) if "project" in given else None,
             "config": self._config.path and _portable(self._config.path),
             "fingerprints": asdict(fingerprint_of(grader.plan)),
+            "mutants_file": _portable(file) if isinstance(file, str | Path) else None,
+            "equivalent": sorted(equivalents.marks_of(grader, given.get("equivalent", ()))),
             "repeats": given.get("repeats", 1),
             "plan": self._config.decision.plan,
             "arguments": self._arguments(),

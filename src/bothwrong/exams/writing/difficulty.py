@@ -23,6 +23,7 @@ _CAUSES = {
     "flaky": "are flaky",
     "truncated": "are cut off by its max_tokens",
     "empty-reply": "are empty",
+    "refusal": "are refusals",
 }
 
 
@@ -61,7 +62,7 @@ def trouble(answers: Sequence[Answer]) -> str:
     failed = [answer.last for answer in answers if answer.last and answer.is_unusable]
     reasons = Counter(attempt.reason or "" for attempt in failed)
     causes = ", ".join(
-        f"{count:,} {_CAUSES.get(reason, f'ended in {reason}')}"
+        f"{count:,} {_CAUSES.get(reason, f'got no answer ({reason})')}"
         for reason, count in reasons.most_common()
     )
     commonest = reasons.most_common(1)[0][0]

@@ -61,6 +61,8 @@ class Generator:
         self._grader, self._player, self._ask = grader, player, ask
         self._budget, self._each, self._goal = budget, min(each, budget), goal
         self._shards = list(in_turns(map(_worth_asking, grader.sources.values())))
+        briefs = {path: grader.plan.language.brief(s, "") for path, s in grader.sources.items()}
+        self._languages = {path: brief.language for path, brief in briefs.items()}
         seat = player.run_seat
         self.identity: object = [
             "generator",
@@ -108,7 +110,7 @@ class Generator:
         fields = {
             "path": shard.path,
             "source": source.text,
-            "language": self._grader.plan.language.name,
+            "language": self._languages[shard.path],
             "function": shard.name,
             "code": shard.text,
             "lines": source.changed_part(shard) or None,

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -18,7 +19,6 @@ from bothwrong.seats import digest
 _FORMAT = 1  # part of the key: raise it when the same test would get another judgment
 _NO_BEARING = ("jobs", "equivalent", "scheduler")
 _TESTS_WORTH_A_THREAD = 3  # each bench must first run the project's own suite
-_MOST_THREADS = 64
 
 Submission = tuple[Mutant, str]
 
@@ -47,8 +47,8 @@ class Judge:
         return digest([self._key, mutant.id, test], length=32)
 
     def _run(self, waiting: dict[str, Submission]) -> None:
-        threads = min(math.ceil(len(waiting) / _TESTS_WORTH_A_THREAD), _MOST_THREADS)
-        pool = ThreadPoolExecutor(threads)
+        most = self._grader.plan.settings.jobs or os.cpu_count() or 1
+        pool = ThreadPoolExecutor(min(math.ceil(len(waiting) / _TESTS_WORTH_A_THREAD), most))
         try:
             names = {pool.submit(self._grader.try_test, *one): n for n, one in waiting.items()}
             self._progress(0, len(names))

@@ -13,6 +13,8 @@ _HOLDS_A_TEST = re.compile(
 )
 _IMPORTS = re.compile(r"^\s*(import|from|package|use|using|require|#include)\b|require\(", re.M)
 _OBJECT = re.compile(r'\{\s*"')
+_WRAPPER = re.compile(r'\{\s*"\w+"\s*:\s*\[')
+_LONGEST_LINE = 1_000
 _MOST_OBJECTS = 2_000
 
 
@@ -39,9 +41,9 @@ def objects_in(reply: str) -> Iterator[dict[str, Any] | str]:
         try:
             found, end = decoder.raw_decode(said, opening.start())
         except (ValueError, RecursionError):
-            at, line = opening.end(), said[opening.start() :].partition("\n")[0]
-            if not re.match(r'\{\s*"\w+"\s*:\s*\[', said[opening.start() :]):
-                yield line
+            at, start = opening.end(), opening.start()
+            if not _WRAPPER.match(said, start):
+                yield said[start:at] + said[at : at + _LONGEST_LINE].partition("\n")[0]
             continue
         is_wrapper = any(isinstance(value, list | dict) for value in found.values())
         if is_wrapper and "search" not in found:

@@ -24,7 +24,10 @@ _CODE = "The correct code, in {path}:\n{source}\n"
 _EXISTING = "An existing test, in {example_path}:\n{example}\n"
 _TOOLS = "Use {framework}, and import the code from `{import_path}`.\n"
 _TOOLS_IN_PACKAGE = "Use {framework}, in package `{package}`, whose path is `{import_path}`.\n"
-_CHANGE = "In {function}, the change turns\n{search}\ninto\n{replace}\nWrite {test_path}."
+_CHANGE = (
+    "The change turns\n{search}\ninto\n{replace}\n"
+    "Write {test_path}. Test only this change to {function}."
+)
 _OWN_NAMES = " Start the name of each test with Test_{id}."
 _REPAIR = "{error}\nWrite the whole test file again, so that it passes on the correct code."
 
@@ -43,7 +46,8 @@ _SHOWN: Mapping[str, tuple[Mapping[str, Any], str]] = {
     "Python": (
         {
             "path": "ages.py",
-            "source": "def is_adult(age):\n    return age >= 18",
+            "source": "def born(age):\n    return 2000 - age\n\n\n"
+            "def is_adult(age):\n    return age >= 18",
             "framework": "pytest",
             "import_path": "ages",
             "function": "is_adult",
