@@ -66,9 +66,9 @@ class _Git:
         self.prefix = self._ask("rev-parse", "--show-prefix").removesuffix("\n")
 
     def fork_point(self, ref: str) -> str:
-        found = self._run("rev-parse", "--verify", "--quiet", "--end-of-options", ref).stdout
-        commit = self._run("rev-parse", "--verify", f"{found.decode().strip()}^{{commit}}")
-        if not found or commit.returncode:
+        found = self._run("rev-parse", "--verify", "--end-of-options", ref).stdout.decode().strip()
+        commit = self._run("rev-parse", "--verify", f"{found}^{{commit}}")
+        if not found.isalnum() or commit.returncode:
             raise InputError(
                 "bad-since",
                 f"--since: '{ref}' is no commit, branch or tag of the repository around "

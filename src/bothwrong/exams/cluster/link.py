@@ -3,9 +3,10 @@
 import logging
 import operator
 import pkgutil
+import threading
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from concurrent import futures
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -60,10 +61,19 @@ class Link:
         self._closing.close()
 
     def _connect(self) -> Any:
+        """On a thread, since Dask waits for ever on a server that accepts and says nothing."""
+        connected = futures.Future[Any]()
+
+        def connect(client: Any = self._dask.Client) -> None:
+            try:
+                connected.set_result(client(self.address, timeout=PATIENCE, set_as_default=False))
+            except Exception as error:
+                connected.set_exception(error)
+
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of versions that have no bearing on a verdict
-            client: Any = self._dask.Client
-            return client(self.address, timeout=PATIENCE, set_as_default=False, name="bothwrong")
+            threading.Thread(target=connect, daemon=True).start()
+            return connected.result(PATIENCE + 1)
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
@@ -71,7 +81,7 @@ class Link:
             if self._client.status != "running":
                 raise ConnectionError
             yield
-        except (OSError, self._dask.client.ClosedClientError, CancelledError):
+        except (OSError, self._dask.client.ClosedClientError, futures.CancelledError):
             raise StoppedEarlyError(
                 "cluster-lost",
                 f"The scheduler at {self.address} no longer answers. The verdicts so far are "

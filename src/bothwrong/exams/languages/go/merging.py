@@ -112,7 +112,7 @@ def _passed_on(parameters: Node | None, splices: list[Splice]) -> Iterator[str]:
     """The parameters as arguments. Adds the splices that name those that have no name."""
     for declaration in parts(parameters) if parameters else ():
         spread = "..." if declaration.type == "variadic_parameter_declaration" else ""
-        for name in declaration.children_by_field_name("name") or [None]:
+        for name in [*declaration.children_by_field_name("name")] or (None,):
             if name and text(name) != "_":
                 yield text(name) + spread
                 continue

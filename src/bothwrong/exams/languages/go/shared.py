@@ -26,13 +26,14 @@ _NOT_ITS_OWN = ("syntax error", "initialization cycle", "internal compiler error
 class Build:
     """A lot's test binaries. They are deleted once no bench holds it."""
 
-    def __init__(self) -> None:
+    def __init__(self, lot: Lot) -> None:
+        self.lot = lot
         self.binaries: list[Binary] = []  # each with its folder from the project's root
         self.numbers: set[int] = set()  # the versions that they can run
         self.errors: dict[int, str] = {}  # for mutants that do not build
         self.control = Run()  # of the unmutated copies
         self.folder = Path(tempfile.mkdtemp(prefix="bothwrong-")).resolve()
-        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 
 _BUILDS = weakref.WeakValueDictionary[tuple[Lot, Path], Build]()
@@ -68,7 +69,7 @@ class SharedBuilds(Runner):
         self._held = None
 
     def baseline(self, source: Source, limits: Limits, ignore: Collection[str]) -> Run:
-        lot = self._lots.current(source)
+        lot = self._at_hand(source)
         if lot and (control := self._build_of(lot, limits, ignore).control).passed:
             return control
         return self._fresh.baseline(source, limits, ignore)
@@ -86,7 +87,7 @@ class SharedBuilds(Runner):
         self, source: Source, text: str, limits: Limits, ignore: Collection[str]
     ) -> Run | None:
         special = {source.text: UNMUTATED, rewriting.unloadable(source): UNLOADABLE}.get(text)
-        lot, number = self._lots.place(source, text) or (self._lots.current(source), special)
+        lot, number = self._lots.place(source, text) or (self._at_hand(source), special)
         if lot is None or number is None:
             return None
         build = self._build_of(lot, limits, ignore)
@@ -102,6 +103,12 @@ class SharedBuilds(Runner):
         if killers & self._lots.measuring_tests and not run.fault:
             return None
         return None if fussy and not killers and number != UNLOADABLE else run
+
+    def _at_hand(self, source: Source) -> Lot | None:
+        """For a control, the build that has just run the mutant."""
+        if self._held and self._held.lot.source.path == source.path:
+            return self._held.lot
+        return self._lots.current(source)
 
     def _run(
         self,
@@ -134,7 +141,8 @@ class SharedBuilds(Runner):
         return build
 
     def _compile(self, lot: Lot) -> Build:
-        build, variants, folder = Build(), dict(lot.variants), PurePosixPath(lot.source.path).parent
+        build, variants = Build(lot), dict(lot.variants)
+        folder = PurePosixPath(lot.source.path).parent
         choice = self._workspace.root / folder / merging.CHOICE_PACKAGE / "choice.go"
         for _ in range(_MOST_TRIES):
             merged = merging.Merged(lot.source, variants, self._import_path(folder))
