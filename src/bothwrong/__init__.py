@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Any
 from bothwrong.errors import BothwrongError, InputError, Notice, StoppedEarlyError
 
 if TYPE_CHECKING:
+    from bothwrong.verbs.check import check
     from bothwrong.verbs.compare import Comparison, compare
     from bothwrong.verbs.demo import demo
     from bothwrong.verbs.doctor import doctor
     from bothwrong.verbs.exam import exam
     from bothwrong.verbs.export import export
     from bothwrong.verbs.grade import grade, suggest
+    from bothwrong.verbs.history import history
     from bothwrong.verbs.init import init
     from bothwrong.verbs.items import items
     from bothwrong.verbs.panel import panel
+    from bothwrong.verbs.record import record
     from bothwrong.verbs.run import run
 
 __all__ = [
@@ -23,15 +26,18 @@ __all__ = [
     "InputError",
     "Notice",
     "StoppedEarlyError",
+    "check",
     "compare",
     "demo",
     "doctor",
     "exam",
     "export",
     "grade",
+    "history",
     "init",
     "items",
     "panel",
+    "record",
     "run",
     "suggest",
 ]

@@ -108,6 +108,10 @@ class Outcomes:
         """Seat names, in order of first appearance."""
         return self.table["seat"].unique(maintain_order=True).to_list()
 
+    @property
+    def classes(self) -> list[str]:
+        return sorted(self.table["class"].drop_nulls().unique()) if self.has("class") else []
+
 
 def conform(table: pl.DataFrame) -> pl.DataFrame:
     """Put clean columns in the order and types of `SCHEMA`, without the empty optional ones."""

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bothwrong.stats import cascade, panel_search, voting
-from bothwrong.stats.panel_search import Folded, Problem, search
+from bothwrong.stats.panel_search import FOLDS, VIEWS, Folded, Problem, search
 from bothwrong.verbs.panel import panel
 
 from support.tables import from_misses
@@ -19,8 +19,8 @@ def named(miss):
 
 
 def problem_of(miss, flags, cost, **limits):
-    fold = np.arange(miss.shape[1]) % 3
-    return Problem(Folded.of(miss, fold, 3), Folded.of(~flags, fold, 3), cost, **limits)
+    fold = np.arange(miss.shape[1]) % FOLDS
+    return Problem(Folded.of(miss, fold), Folded.of(~flags, fold), cost, **limits)
 
 
 @settings(max_examples=40)
@@ -35,7 +35,7 @@ def test_exact_search_agrees_with_brute_force(seed, seats, fractional, cap):
     for size, result in enumerate(found, 1):
         assert result.exact
         for view, shortlist in enumerate(result.by_view):
-            seen = np.arange(30) % 3 != view
+            seen = VIEWS[view, np.arange(30) % FOLDS]
             every = np.array(list(combinations(range(seats), size)))
             fits = (cost[every].sum(1) <= cap) & (
                 flags[:, seen][every].any(1).mean(1) <= 0.3 + 1e-9

@@ -37,13 +37,12 @@ def _list(names: Sequence[str]) -> str:
     return "".join(f"\n  {name}" for name in [*names[:_NAMES_LISTED], *more])
 
 
-def with_exact_names(question: Question, grid: Grid) -> Question:
-    seats = grid.seats
+def with_exact_names(question: Question, seats: Sequence[str], classes: Sequence[str]) -> Question:
     return replace(
         question,
         primary=None if question.primary is None else resolve(question.primary, seats),
         challengers=tuple(dict.fromkeys(resolve(name, seats) for name in question.challengers)),
-        classes=tuple(dict.fromkeys(resolve(n, grid.classes, "class") for n in question.classes)),
+        classes=tuple(dict.fromkeys(resolve(n, classes, "class") for n in question.classes)),
         costs={resolve(name, seats): cost for name, cost in question.costs.items()},
     )
 

@@ -17,6 +17,7 @@ from bothwrong.analysis.pair_rows import pair_from
 from bothwrong.analysis.prices import Prices
 from bothwrong.analysis.repeats import noise_between, split_runs
 from bothwrong.analysis.seats import describe_seats
+from bothwrong.analysis.steps import Steps
 from bothwrong.analysis.tally import tally
 from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import Outcomes
@@ -32,12 +33,12 @@ Scope = tuple[str, ...]  # class names; none for all items
 class Analysis:
     """`figures` is flat and quick, with a row per pair and scope. Typed pairs come on demand."""
 
-    def __init__(self, outcomes: Outcomes, question: Question) -> None:
+    def __init__(self, outcomes: Outcomes, question: Question, steps: Steps | None = None) -> None:
         if outcomes.table.is_empty():
             raise InputError("no-results", "There are no results to compare.")
-        self.outcomes = outcomes
+        self.outcomes, self.steps = outcomes, steps
         self.grid = align(outcomes)
-        self.question = with_exact_names(question, self.grid)
+        self.question = with_exact_names(question, self.grid.seats, self.grid.classes)
         self._pairs = choose_pairs(self.grid, self.question)
         self._prices = Prices(outcomes, self.grid, self.question.costs)
         self._runs = split_runs(outcomes, self.grid)
@@ -83,7 +84,12 @@ class Analysis:
         """The scope's pairs, or those of some of its `rows`."""
         items = self.grid.defect & self.grid.in_classes(scope)
         return [
-            pair_from(row, scope, self._noise(row["a"], row["b"], items))
+            pair_from(
+                row,
+                classes=scope,
+                noise=self._noise(row["a"], row["b"], items),
+                grounding=self.steps.cause(row["a"], row["b"], scope) if self.steps else None,
+            )
             for row in (self.rows(scope) if rows is None else rows).iter_rows(named=True)
         ]
 

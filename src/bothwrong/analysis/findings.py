@@ -128,6 +128,7 @@ class Pair:
     after_failure: Price | None  # calling B only when A is seen to fail
     rerun: Rerun | None
     noise: Noise | None
+    grounding: str | None  # why the misses are shared, where a trial has asked them again
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 from bothwrong.analysis.figures import CELLS
-from bothwrong.analysis.findings import Cells, Estimate, Noise, Pair, Price, Rerun, Verdict
+from bothwrong.analysis.findings import Cells, Estimate, Pair, Price, Rerun, Verdict
 
 Finding = TypeVar("Finding", Pair, Price, Rerun, Verdict)
 
@@ -37,20 +37,20 @@ class Row:
         return kind(**plain, **special)
 
 
-def pair_from(values: Mapping[str, Any], classes: tuple[str, ...], noise: Noise | None) -> Pair:
+def pair_from(values: Mapping[str, Any], **others: Any) -> Pair:
+    """`others` are the fields that the table does not hold."""
     row = Row(values)
     is_critic = row.get("add_test_chance") is not None
     can_verify = row.get("add_test_usable") == "passes"
     return row.build(
         Pair,
-        classes=classes,
         cells=row.cells(),
         clean_cells=row.under("clean").cells() if is_critic else None,
         add=_verdict(row.under("add")),
         replace=_verdict(row.under("replace")),
         after_failure=row.under("after_failure").build(Price) if can_verify else None,
         rerun=row.under("rerun").build(Rerun) if row.get("rerun_n") else None,
-        noise=noise,
+        **others,
     )
 
 

@@ -67,6 +67,9 @@ format_option = click.option(
 detail_option = click.option(
     "--detail", is_flag=True, help="Show every class, coefficient and seat, not one screen."
 )
+lock_option = click.option(
+    "--lock", metavar="FILE", default="bothwrong.lock", help="[default: bothwrong.lock]"
+)
 primary_option = click.option(
     "--primary",
     metavar="SEAT",

@@ -17,7 +17,12 @@ def show(result: Result, format: Format) -> None:
 
 
 def warn(warnings: Iterable[Notice]) -> None:
+    """Each is shown once, though it may come both before a run and with its result."""
+    shown = click.get_current_context().meta.setdefault(__name__, set())
     for warning in warnings:
+        if warning in shown:
+            continue
+        shown.add(warning)
         from bothwrong.report.terminal import wrap  # Rich is slow to import
 
         lines = wrap(f"warning [{warning.code}]: {warning.message}", terminal_width())

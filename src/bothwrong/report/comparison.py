@@ -1,18 +1,19 @@
 """A whole comparison, as a document, as JSON and as a flat table."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, is_dataclass
+from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
 
 from bothwrong.analysis.comparison import Analysis
-from bothwrong.analysis.findings import Estimate, Pair
+from bothwrong.analysis.findings import Pair
 from bothwrong.errors import InputError
 from bothwrong.question import Question
-from bothwrong.report import many, overlap
+from bothwrong.report import many, overlap, steps
 from bothwrong.report.document import Block, Lines
 from bothwrong.report.pair import pair_report
+from bothwrong.report.plain import plain
 from bothwrong.report.reasons import Explained
 from bothwrong.report.sources import seats_table, what_was_read
 from bothwrong.report.wording import listed
@@ -54,6 +55,7 @@ def payload(analysis: Analysis) -> dict[str, Any]:
         "seats": plain(analysis.seats),
         "pairs": [pair_json(pair, question) for pair in pairs],
         "named_classes": [pair_json(pair, question) for pair in named],
+        **steps.payload(analysis),
     }
 
 
@@ -64,19 +66,6 @@ def pair_json(pair: Pair, question: Question) -> dict[str, Any]:
         told = Explained(pair, plan, question)
         entry[plan] |= {"why": told.why, "next": told.next_step}
     return entry | {"overlap_next": overlap.advice(pair), "remarks": list(overlap.remarks(pair))}
-
-
-def plain(finding: Any) -> Any:
-    """A finding as JSON values. An estimate has its limits or its reason, and never both."""
-    if isinstance(finding, Estimate):
-        if finding.value is None:
-            return {"value": None, "reason": finding.reason}
-        return {"value": finding.value, "low": finding.low, "high": finding.high}
-    if is_dataclass(finding):
-        return {name: plain(value) for name, value in vars(finding).items()}
-    if isinstance(finding, Sequence) and not isinstance(finding, str):
-        return [plain(each) for each in finding]
-    return finding
 
 
 def flat_table(analysis: Analysis) -> pl.DataFrame:

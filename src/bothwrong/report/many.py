@@ -6,7 +6,7 @@ from itertools import groupby
 from bothwrong.analysis import standouts
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.analysis.findings import Pair, PlanName
-from bothwrong.report import overlap
+from bothwrong.report import overlap, steps
 from bothwrong.report.document import Block, Lines, Table
 from bothwrong.report.numbers import counted, percent
 from bothwrong.report.pair import asking_twice, in_full, price_of_catch, short_verdict
@@ -22,11 +22,11 @@ _COUNTED = {
     "insufficient-data": ("has too little data", "have too little data"),
 }
 _ALL_ALIKE = {
-    "earns": "all {} earn their cost",
-    "undecided": "all {} are undecided",
+    "earns": "each of the {} earns its cost",
+    "undecided": "each of the {} is undecided",
     "no-budget": "no budget is stated, so none of the {} has a verdict",
     "does-not-earn": "none of the {} earns its cost",
-    "insufficient-data": "there is too little data on all {}",
+    "insufficient-data": "there is too little data on each of the {}",
 }
 _GROUPS = {
     "earns": "earns adding",
@@ -41,6 +41,7 @@ def challengers_report(analysis: Analysis, detail: bool) -> Iterator[Block]:
     pairs = standouts.ranked(analysis, "add")
     for paragraph in challengers_answer(analysis, pairs):
         yield Lines(paragraph)
+    yield Lines([*steps.no_model_needed(analysis), *steps.lines(analysis)])
     words = standouts.overlap_in_brief(analysis)
     for verdict, group in groupby(pairs, lambda pair: pair.add.verdict):
         yield _challengers(_GROUPS[verdict], list(group), words)
@@ -124,7 +125,7 @@ def _figures(pair: Pair, words: Mapping[tuple[str, str], str]) -> list[str]:
         value, low, high = (percent(x or 0).rstrip("%") for x in (gain.value, gain.low, gain.high))
         shown = f"{value} [{low}, {high}]"
     cells = overlap.cell_counts(pair.cells)
-    return [*cells, shown, price_of_catch(pair.add), overlap.SHORT_WORDS.get(word, word)]
+    return [*cells, shown, price_of_catch(pair.add), overlap.short_word(word)]
 
 
 def _footnote(analysis: Analysis) -> str:
@@ -139,6 +140,7 @@ def _footnote(analysis: Analysis) -> str:
 def all_pairs_report(analysis: Analysis, detail: bool) -> Iterator[Block]:
     pairs = standouts.fewest_shared_misses(analysis, _PAIRS_IN_DETAIL if detail else _PAIRS_SHOWN)
     yield Lines(all_pairs_answer(analysis, pairs[0]))
+    yield Lines([*steps.no_model_needed(analysis), *steps.lines(analysis)])
     names = [f"{pair.a} + {pair.b}" for pair in pairs]
     words = standouts.overlap_in_brief(analysis)
     headers = ["A + B", "both\nmiss", "only\nA", "only\nB", "both\nright", "gain %", "per\ncatch"]

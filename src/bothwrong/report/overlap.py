@@ -9,7 +9,6 @@ from bothwrong.report.document import Table
 from bothwrong.report.numbers import count, counted, percent
 from bothwrong.report.wording import Labels, listed, p_value
 
-SHORT_WORDS = {"insufficient-data": "too few"}
 _HOW = {"together": "with", "partly": "partly with", "apart": "apart from"}
 
 
@@ -17,6 +16,14 @@ def headline(pairs: Sequence[Pair], *, introduce: bool = True) -> str:
     """`pairs` are one pair's classes, or its entry for all items."""
     names = Labels.of(pairs[0])
     a, b = (names.a_in_full, names.b_in_full) if introduce else (names.a, names.b)
+    ungrounded = [pair for pair in pairs if pair.grounding == "missing-knowledge"]
+    if ungrounded:
+        rest = [pair for pair in pairs if pair not in ungrounded]
+        return wording.sentences(
+            f"{a} and {b} both lack knowledge{_where(ungrounded)}: ground this first. Their shared",
+            "misses there vanish with the reference, so they are no shared blind spot.",
+            headline(rest, introduce=False) if rest else "",
+        )
     clauses: list[str] = []
     for word, how in _HOW.items():
         if found := [pair for pair in pairs if pair.overlap == word]:
@@ -100,7 +107,13 @@ def _phi(pair: Pair) -> str:
 
 
 def _word(pair: Pair) -> str:
-    return SHORT_WORDS.get(pair.overlap, pair.overlap) + "*" * pair.fragile
+    return short_word(pair.overlap, pair.grounding) + "*" * pair.fragile
+
+
+def short_word(overlap: str, grounding: str | None = None) -> str:
+    if grounding == "missing-knowledge":
+        return "ungrounded"
+    return "too few" if overlap == "insufficient-data" else overlap
 
 
 def coefficients(pair: Pair) -> str:

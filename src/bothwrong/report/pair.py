@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.analysis.findings import Pair, Verdict
 from bothwrong.question import Question
-from bothwrong.report import overlap
+from bothwrong.report import overlap, steps
 from bothwrong.report.document import Block, Lines, Table
 from bothwrong.report.numbers import count, counted, dollars, percent, seconds
 from bothwrong.report.reasons import Explained
@@ -19,6 +19,7 @@ def pair_report(analysis: Analysis, pair: Pair, detail: bool) -> Iterator[Block]
     classes = sorted(analysis.by_class(pair.a, pair.b), key=lambda each: -each.n)
     named = [each for each in classes if each.classes[0] in pair.classes] or classes
     yield Lines(list(answer(pair, named, analysis.question)))
+    yield Lines([*steps.no_model_needed(analysis), *steps.lines(analysis)])
     rows = named if detail or len(named) <= _CLASSES_SHOWN + 1 else named[:_CLASSES_SHOWN]
     rows = [*rows, pair] if pair not in rows else rows
     yield overlap.table(

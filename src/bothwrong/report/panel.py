@@ -8,9 +8,9 @@ import polars as pl
 from bothwrong.analysis.findings import Estimate
 from bothwrong.analysis.panels.findings import Choice, PanelFindings, Score
 from bothwrong.report import numbers
-from bothwrong.report.comparison import plain
 from bothwrong.report.document import Block, Lines, Table
 from bothwrong.report.numbers import count, counted, dollars, percent
+from bothwrong.report.plain import plain
 from bothwrong.report.wording import WITHHELD, listed, sentences, share, with_limits
 
 _FRONTIER_SHOWN, _SEATS_SHOWN = 5, 12
@@ -168,7 +168,7 @@ def _or_dash(show: Callable[[float], str], value: float | None) -> str:
 
 def notes(found: PanelFindings) -> Iterator[str]:
     yield (
-        "Each item is judged by the panel that would have been chosen without it, which is not "
+        "Panels are chosen on half of the items and judged on the rest, so the one judged is not "
         'always the one named. "Apparent" is the named panel on the items that chose it, which '
         "flatter it."
     )

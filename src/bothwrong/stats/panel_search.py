@@ -1,7 +1,7 @@
-"""Finds the panels that miss least: on all items, and again without each fold of the items.
+"""Finds the panels that miss least: on all items, and again on several halves of them.
 
-A *view* is the set of items that one search may look at. View f leaves out fold f, and the last
-view has every item. A panel that won view f can then be judged fairly on fold f.
+A *view* is the set of folds that one search may look at. The last view has them all, and each of
+the others has half, so that its winner can be judged fairly on the half that it did not see.
 """
 
 import math
@@ -13,6 +13,10 @@ import numpy as np
 
 from bothwrong.stats.counting import Indices, Matrix
 from bothwrong.stats.intervals import Floats
+
+FOLDS = 10
+_HALVES = (np.arange(FOLDS) - np.arange(FOLDS)[:, None]) % FOLDS < FOLDS // 2
+VIEWS = np.vstack([_HALVES, np.ones(FOLDS, bool)])  # views × folds
 
 MOST_EXACT_PANELS = 2_000_000
 _MOST_EXACT_WORK = 5e10  # panels × items
@@ -28,18 +32,18 @@ class Folded:
     parts: list[Matrix]
 
     @classmethod
-    def of(cls, matrix: Matrix, fold: Indices, folds: int) -> "Folded":
+    def of(cls, matrix: Matrix, fold: Indices) -> "Folded":
         kind = np.float32 if matrix.dtype == bool else np.float64
-        return cls([matrix[:, fold == each].astype(kind) for each in range(folds)])
+        return cls([matrix[:, fold == each].astype(kind) for each in range(FOLDS)])
 
     @property
     def sizes(self) -> Floats:
-        return _by_view(np.array([part.shape[1] for part in self.parts], np.float64))
+        return np.asarray(VIEWS @ [part.shape[1] for part in self.parts], np.float64)
 
     def products(self, left: Indices, right: Indices) -> Floats:
         """Views × panels: the sum over items of the product over each left and right's seats."""
         sums = [(_product(part, left) @ _product(part, right).T).ravel() for part in self.parts]
-        return _by_view(np.array(sums, np.float64))
+        return VIEWS.astype(np.float64) @ np.array(sums, np.float64)
 
 
 def _product(part: Matrix, members: Indices) -> Matrix:
@@ -47,11 +51,6 @@ def _product(part: Matrix, members: Indices) -> Matrix:
     for seat in members.T:
         product *= part[seat]
     return product
-
-
-def _by_view(by_fold: Floats) -> Floats:
-    total = by_fold.sum(axis=0, keepdims=True)
-    return np.concatenate([total - by_fold, total])
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class Clusters:
 class Sample:
     cells: Floats  # 4 × comparisons
     clusters: Clusters | None = None
+    inflation: float = 1  # of every variance: 2 where the cells are worth only half their items
 
     @classmethod
     def joined(cls, parts: Sequence["Sample"]) -> "Sample":
@@ -102,14 +103,14 @@ class Sample:
         together, so it borrows from the miss rates, or else counts each cluster as one item.
         """
         if self.clusters is None:
-            return np.ones(self.n.shape)
+            return np.full(self.n.shape, self.inflation, np.float64)
         own, of_a, of_b = (
             self._variance_ratio(self.clusters, each)
             for each in (influence, self._influence(A_WRONG), self._influence(B_WRONG))
         )
         effect = np.where(np.isnan(own), np.fmax(of_a, of_b), own)
         effect = np.where(np.isnan(effect), ratio(self.n, self.clusters.count), effect)
-        return np.where(self.clustered, np.maximum(effect, 1), 1.0)
+        return np.where(self.clustered, np.maximum(effect, 1), 1.0) * self.inflation
 
     def _influence(self, hits: Floats, among: Floats = EVERY) -> Floats:
         return hits - ratio(self.count(hits), self.count(among)) * among

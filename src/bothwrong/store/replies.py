@@ -83,6 +83,20 @@ class Record:
     mean_output_tokens: float | None = None
 
 
+@dataclass(frozen=True)
+class Usage:
+    """One run's calls to one seat, of one variant and served model."""
+
+    seat: str
+    variant: str
+    served_model: str | None
+    calls: int
+    unmeasured: int
+    unpriced: int
+    cost: float | None
+    seconds: float | None
+
+
 class Replies:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -144,6 +158,12 @@ class Replies:
     def count(self, run: int) -> int:
         query = "SELECT count(*) FROM replies WHERE run = ?"
         return int(self._database.rows(query, (run,))[0][0])
+
+    def usage(self, run: int) -> list[Usage]:
+        query = """SELECT seat, variant, served_model, count(*), count(unmeasured),
+            sum(final AND cost IS NULL), sum(cost), sum(latency)
+            FROM replies WHERE run = ? GROUP BY 1, 2, 3 ORDER BY min(id)"""
+        return [Usage(*row) for row in self._database.rows(query, (run,))]
 
     def evidence(self, pointer: str) -> Evidence | None:
         """None for any other text, and for a pointer into another store."""

@@ -1,7 +1,7 @@
 """A trial as the configuration describes it. Making one needs no key, store or network."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, overload
 
@@ -13,6 +13,7 @@ from bothwrong.seats import digest
 from bothwrong.store import RunSeat
 from bothwrong.trial.briefs import Brief
 from bothwrong.trial.items import Item, read_items
+from bothwrong.trial.prints import ItemPrint, digests
 
 KIND = "trial"
 MOST_CALLS = 5_000_000
@@ -40,14 +41,25 @@ class Trial:
         role = "critic" if self.items.is_critic else "classifier"
         return [RunSeat.of(brief.seat, role, brief.prompt_text) for brief in self.briefs]
 
+    @property
+    def has_references(self) -> bool:
+        return any(item.reference for item in self.items.rows)
+
+    @property
+    def columns(self) -> list[str]:
+        """The fields that seats see, in a spelling that the file's own does not change."""
+        return sorted(map(fold, self._columns))
+
+    def item_prints(self, columns: Sequence[str]) -> list[ItemPrint]:
+        """Only these `columns` count as an item's content."""
+        seen = [column for column in self.items.columns if fold(column) in columns]
+        return [
+            ItemPrint(item.id, _content(item, seen), item.label, item.of_class, item.cluster)
+            for item in self.items.rows
+        ]
+
     def fingerprints(self) -> dict[str, str]:
-        """Digests that no order of rows or columns changes, nor a column that no seat sees."""
-        rows = sorted(self.items.rows, key=lambda item: item.id)
-        return {
-            "items": digest([(item.id, self._content(item)) for item in rows]),
-            "labels": digest([(item.id, item.label) for item in rows]),
-            "classes": digest([(item.id, item.of_class, item.cluster) for item in rows]),
-        }
+        return digests(self.item_prints(self.columns))
 
     def warnings(self) -> Iterator[Notice]:
         rows = self.items.rows
@@ -55,7 +67,7 @@ class Trial:
             if empty := [item.id for item in rows if item.fields.get(column) in (None, "")]:
                 share = f"{len(empty):,} of {len(rows):,} items, such as {empty[0]},"
                 yield Notice("empty-field", f"{share} have nothing in '{column}'.")
-        contents = [self._content(item) for item in rows]
+        contents = [_content(item, self._columns) for item in rows]
         copies = Counter(contents)
         pairs = zip(rows, contents, strict=True)
         if twins := [
@@ -71,8 +83,9 @@ class Trial:
     def _columns(self) -> set[str]:
         return set().union(*(brief.columns for brief in self.briefs))
 
-    def _content(self, item: Item) -> str:
-        return digest({fold(column): item.fields.get(column) for column in self._columns})
+
+def _content(item: Item, columns: Iterable[str]) -> str:
+    return digest({fold(column): item.fields.get(column) for column in columns})
 
 
 class _Jobs(Sequence[Job]):

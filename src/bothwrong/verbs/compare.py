@@ -14,7 +14,7 @@ from bothwrong.readers import ReadOptions, SourceLike
 from bothwrong.report import comparison as report
 from bothwrong.report.document import Document
 from bothwrong.verbs.paged import Paged
-from bothwrong.verbs.sources import load_with_question
+from bothwrong.verbs.sources import analyse
 
 if TYPE_CHECKING:
     from bothwrong.report.html.page import PageOptions
@@ -78,4 +78,4 @@ def compare(
     A source is a file, a folder or a data frame; with none, the latest stored run. The options are
     the command's flags, such as `primary="gpt-5"`, `max_cost_per_catch=5` and `columns={...}`.
     """
-    return Comparison(Analysis(*load_with_question(sources, options)), detail)
+    return Comparison(analyse(sources, options), detail)

@@ -1,32 +1,26 @@
-"""`demo`: the main job, on results that need no key and no network."""
+"""`demo`: the main job, on the results of the real trial in examples/orders."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from importlib.resources import as_file, files
 
+from bothwrong import readers
 from bothwrong.analysis.comparison import Analysis
-from bothwrong.outcomes import Outcomes, Result, Row, Source, table_of
+from bothwrong.analysis.steps import Steps
 from bothwrong.question import Question
 from bothwrong.verbs.compare import Comparison
 
-# Both wrong, only A wrong, only B wrong, both right.
-_CELLS = {"constraint_violation": (11, 3, 2, 27), "arithmetic_error": (3, 9, 8, 41)}
-_RESULTS: tuple[tuple[Result, Result], ...] = (
-    ("wrong", "wrong"),
-    ("wrong", "right"),
-    ("right", "wrong"),
-    ("right", "right"),
-)
+_NAME = "a real trial of two small models as critics of order summaries"
 
 
 def demo(*, detail: bool = False) -> Comparison:
-    table = table_of(_rows())
-    source = Source("the demo table", "constructed, not measured", table.height)
-    question = Question(primary="A", min_gain=0.06, verifiable=True)
-    return Comparison(Analysis(Outcomes(table, (source,)), question), detail)
-
-
-def _rows() -> Iterator[Row]:
-    for name, cells in _CELLS.items():
-        results = [pair for pair, count in zip(_RESULTS, cells, strict=True) for _ in range(count)]
-        for number, pair in enumerate(results, 1):
-            for seat, result in zip("AB", pair, strict=True):
-                yield {"item": f"{name}-{number}", "seat": seat, "result": result, "class": name}
+    """Compare the trial's two models, under the budget that was stated before it ran."""
+    with as_file(files(__package__) / "demo_outcomes.csv") as path:
+        outcomes = readers.read([path])
+    outcomes = replace(
+        outcomes,
+        table=outcomes.table.drop("evidence"),  # it points into a store that is not shipped
+        sources=tuple(replace(source, name=_NAME) for source in outcomes.sources),
+    )
+    question = Question(primary="flan-t5", challengers=["bart-mnli"], min_gain=0.02)
+    steps = Steps(models=["flan-t5", "bart-mnli"], scripts=["sums"])
+    return Comparison(Analysis(outcomes, question, steps), detail)

@@ -14,8 +14,8 @@ from bothwrong.outcomes import Evidence, Outcomes
 from bothwrong.question import Question
 from bothwrong.readers import ReadOptions, SourceLike
 from bothwrong.report import items as report
-from bothwrong.report.comparison import plain
 from bothwrong.report.document import Document
+from bothwrong.report.plain import plain
 from bothwrong.verbs.result import Result
 from bothwrong.verbs.sources import fetch_evidence, load_with_question
 
@@ -63,9 +63,9 @@ def items(
         raise InputError("unknown-name", f"No cell '{cell}'. Use one of {get_args(Cell)}.")
     named = {"primary": primary, "challengers": challenger, "classes": classes}
     stated = {name: value for name, value in named.items() if value}
-    outcomes, asked = load_with_question(sources, {**options, **stated})
+    outcomes, asked, _ = load_with_question(sources, {**options, **stated})
     grid = align(outcomes)
-    question = with_exact_names(asked, grid)
+    question = with_exact_names(asked, grid.seats, grid.classes)
     if cell == "all-wrong":
         seats, weights = grid.seats, cell_items.all_wrong_weights(grid)
         among = grid.in_classes(tuple(question.classes))

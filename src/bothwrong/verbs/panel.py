@@ -9,8 +9,8 @@ import polars as pl
 from bothwrong.analysis.panels.panel import PanelAnalysis, PanelQuestion
 from bothwrong.readers import ReadOptions, SourceLike
 from bothwrong.report import panel as report
-from bothwrong.report.comparison import plain
 from bothwrong.report.document import Document, Lines
+from bothwrong.report.plain import plain
 from bothwrong.report.sources import what_was_read
 from bothwrong.verbs.paged import Paged
 from bothwrong.verbs.sources import load, split_options

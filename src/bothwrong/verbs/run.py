@@ -1,7 +1,8 @@
 """`run`: put labelled items to seats, then compare."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, Unpack, cast, overload
 
@@ -10,16 +11,21 @@ import polars as pl
 from bothwrong.analysis.choice import resolve
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.config import load_config
+from bothwrong.decisions.lineage import lineage_warnings
+from bothwrong.decisions.runs import steps_of
 from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import Outcomes
 from bothwrong.question import Question, QuestionOptions
 from bothwrong.report import trial as report
 from bothwrong.report.document import Document, Lines
 from bothwrong.runner import Estimate, Progress, Runner, Watcher, estimate
+from bothwrong.runner.series import stored_replies
 from bothwrong.store import Run, Store
 from bothwrong.trial import KIND, Trial
 from bothwrong.trial.grading import Grader
+from bothwrong.trial.grounding import insist_on_references
 from bothwrong.verbs.compare import Comparison
+from bothwrong.verbs.grounding import GroundingRound
 from bothwrong.verbs.result import Result
 from bothwrong.verbs.sources import layered
 
@@ -28,7 +34,12 @@ class RunOptions(QuestionOptions, total=False):
     max_spend: float | None
     remeasure: Sequence[str]
     watcher: Watcher | None
+    advise: Callable[[Sequence[Notice]], None] | None
+    grounding: bool
     detail: bool
+
+
+_HOW_TO_RUN = RunOptions.__annotations__.keys() - QuestionOptions.__annotations__.keys()
 
 
 class TrialResult(Comparison):
@@ -87,27 +98,95 @@ def run(
     """Ask each seat what it has not yet answered, grade the replies by the labels, and compare.
 
     The options are the command's flags, and come before the `[decision]` table. Replies are kept
-    in `.bothwrong/` in the working directory. `watcher` is called with the progress.
+    in `.bothwrong/` in the working directory. `watcher` is called with the progress, and
+    `advise` with the warnings that are known before any seat is paid.
     """
-    trial = Trial(load_config(config))
-    max_spend, watcher = options.pop("max_spend", None), options.pop("watcher", None)
-    detail, typed = options.pop("detail", False), options.pop("remeasure", ())
-    remeasure = [trial.config.seat_name(n) for n in ([typed] if isinstance(typed, str) else typed)]
-    budget = stated_question(trial, options)
-    if dry_run:
+    flags = {name: value for name, value in options.items() if name not in _HOW_TO_RUN}
+    sitting = _Sitting(Trial(load_config(config)), flags, options)
+    return sitting.rehearse() if dry_run else sitting.run()
+
+
+class _Sitting:
+    """One `run`. What would fail it later fails when it is made, before any seat is paid."""
+
+    def __init__(self, trial: Trial, flags: Any, options: Mapping[str, Any]) -> None:
+        self._trial, self._options = trial, options
+        typed = options.get("remeasure", ())
+        names = [typed] if isinstance(typed, str) else typed
+        self._remeasure = [trial.config.seat_name(name) for name in names]
+        self._budget = stated_question(trial, flags)
+        self._flags = _with_exact_names(flags, list(trial.config.seats), trial.items.classes)
+        self._notices = (*lineage_warnings(trial.config.seats.values()), *trial.warnings())
+        if options.get("grounding"):
+            insist_on_references(trial)
+
+    def rehearse(self) -> DryRun:
+        trial = self._trial
         with Store(create=False) as store:
-            shares = estimate(store, KIND, trial.jobs, remeasure)
+            shares = estimate(store, KIND, trial.jobs, self._remeasure)
+            wanted = bool(self._options.get("grounding"))
+            # Which misses are shared is known only once the trial's own replies are.
+            countable = wanted and not any(share.calls for share in shares)
+            if countable:
+                outcomes = Grader(trial).outcomes(stored_replies(store, KIND, trial.jobs))
+                again = GroundingRound(trial, self._analysis(outcomes))
+                shares = estimate(store, KIND, chain(trial.jobs, again.jobs))
+        uncounted = "Grounding comes on top: for each shared miss, two calls per seat and repeat."
+        notices = [Notice("grounding-not-counted", uncounted)] * (wanted and not countable)
         has_models = any(brief.seat.kind == "model" for brief in trial.briefs)
-        return DryRun(shares, has_models, tuple(trial.warnings()))
-    with Store() as store:
-        begun = store.runs.begin(KIND, trial.run_seats, budget, _details(trial))
-        with Runner(
-            store, begun, max_spend=max_spend, remeasure=remeasure, watcher=watcher
-        ) as runner:
-            replies = runner.ask(trial.jobs)
-        outcomes = Grader(trial).outcomes(replies, [*trial.warnings(), *runner.warnings])
-        finished = store.runs.finish(begun, outcomes)
-    return TrialResult(_analysis(outcomes, budget), detail, finished, runner.progress)
+        return DryRun(shares, has_models, (*self._notices, *notices))
+
+    def run(self) -> TrialResult:
+        trial, options = self._trial, self._options
+        if advise := options.get("advise"):
+            advise(self._notices)
+        limits = {name: options.get(name) for name in ("max_spend", "watcher")}
+        with Store() as store:
+            begun = store.runs.begin(KIND, trial.run_seats, self._budget, self._details())
+            with Runner(store, begun, remeasure=self._remeasure, **limits) as runner:
+                replies = runner.ask(trial.jobs)
+                outcomes = Grader(trial).outcomes(replies, [*self._notices, *runner.warnings])
+                try:
+                    analysis = self._analysis(outcomes)
+                except InputError:
+                    store.runs.finish(begun, outcomes)
+                    raise
+                grounding = self._ground(store, runner, analysis)
+            finished = store.runs.finish(begun, outcomes, {"grounding": grounding})
+            analysis.steps = steps_of(store, finished, outcomes, analysis.question)
+        return TrialResult(analysis, options.get("detail", False), finished, runner.progress)
+
+    def _ground(self, store: Store, runner: Runner, analysis: Analysis) -> Any:
+        """Unasked, it is done only if every reply that it needs is already stored."""
+        if not self._trial.has_references:
+            return None
+        again = GroundingRound(self._trial, analysis)
+        is_stored = again.jobs and not any(s.calls for s in estimate(store, KIND, again.jobs))
+        if not (is_stored or self._options.get("grounding")):
+            return None
+        return [asdict(finding) for finding in again.findings(runner.ask(again.jobs))]
+
+    def _details(self) -> dict[str, Any]:
+        trial = self._trial
+        return {
+            "config": str(trial.config.path),
+            "flags": self._flags,
+            "items": len(trial.items.rows),
+            "repeats": trial.repeats,
+            "classes": trial.items.classes,
+            "columns": trial.columns,
+            "has_references": trial.has_references,
+            "plan": trial.config.decision.plan,
+            "fingerprints": trial.fingerprints(),
+        }
+
+    def _analysis(self, outcomes: Outcomes) -> Analysis:
+        try:
+            return Analysis(outcomes, Question(**self._budget))
+        except InputError as error:  # the run's warnings may hold the cause
+            causes = [warning.message for warning in outcomes.warnings]
+            message = "\n".join([error.message, *causes, "The replies are stored."])
+            raise InputError(error.code, message) from error
 
 
 def stated_question(trial: Trial, flags: Any) -> QuestionOptions:
@@ -147,23 +226,3 @@ def _names(
 ) -> list[tuple[str, list[str], str]]:
     named = filter(None, [question.primary, *question.challengers, *question.costs])
     return [(n, seats, "seat") for n in named] + [(n, classes, "class") for n in question.classes]
-
-
-def _details(trial: Trial) -> dict[str, Any]:
-    return {
-        "config": str(trial.config.path),
-        "items": len(trial.items.rows),
-        "repeats": trial.repeats,
-        "classes": trial.items.classes,
-        "plan": trial.config.decision.plan,
-        "fingerprints": trial.fingerprints(),
-    }
-
-
-def _analysis(outcomes: Outcomes, budget: QuestionOptions) -> Analysis:
-    try:
-        return Analysis(outcomes, Question(**budget))
-    except InputError as error:  # the run's warnings may hold the cause
-        causes = [warning.message for warning in outcomes.warnings]
-        message = "\n".join([error.message, *causes, "The replies are stored."])
-        raise InputError(error.code, message) from error

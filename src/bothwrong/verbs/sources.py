@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from bothwrong import readers
+from bothwrong.analysis.choice import with_exact_names
+from bothwrong.analysis.comparison import Analysis
+from bothwrong.analysis.steps import Steps
 from bothwrong.errors import Notice
 from bothwrong.outcomes import Evidence, Outcomes
 from bothwrong.question import Question
@@ -16,21 +19,31 @@ _CONFIG = Path("bothwrong.toml")
 
 def load(sources: Sequence[SourceLike], **options: Unpack[ReadOptions]) -> Outcomes:
     """The sources' results; with none, those of the latest stored run."""
-    return readers.read(sources, **options) if sources else _latest_run()[0]
+    if sources:
+        return readers.read(sources, **options)
+    from bothwrong.store import latest_outcomes
+
+    return latest_outcomes()
+
+
+def analyse(sources: Sequence[SourceLike], options: Mapping[str, Any]) -> Analysis:
+    return Analysis(*load_with_question(sources, options))
 
 
 def load_with_question(
     sources: Sequence[SourceLike], options: Mapping[str, Any]
-) -> tuple[Outcomes, Question]:
-    """The options come first, then the `[decision]` table, then what the stored run was asked."""
+) -> tuple[Outcomes, Question, Steps | None]:
+    """The options come first, then a stored run's own flags, then the `[decision]` table."""
     reading, flags = split_options(options)
     Question(**flags)  # a bad flag is refused before the reading, which may take long
-    outcomes, stored = (load(sources, **reading), {}) if sources else _latest_run()
-    configured = _configured(outcomes)
-    if sources and (used := sorted(configured.keys() - flags.keys())):
+    if not sources:
+        return _latest_run(flags)
+    outcomes = load(sources, **reading)
+    configured = _configured(outcomes, _CONFIG)
+    if used := sorted(configured.keys() - flags.keys()):
         note = Notice("decision-configured", f"Took {', '.join(used)} from {_CONFIG}.")
         outcomes = replace(outcomes, warnings=(*outcomes.warnings, note))
-    return outcomes, Question(**layered(stored, configured, flags))
+    return outcomes, Question(**layered(configured, flags)), None
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[Any, Any]:
@@ -48,25 +61,33 @@ def fetch_evidence(values: Iterable[str]) -> dict[str, Evidence]:
     return {value: found.get(value, Evidence(None, value)) for value in distinct}
 
 
-def _latest_run() -> tuple[Outcomes, Mapping[str, Any]]:
+def _latest_run(flags: Mapping[str, Any]) -> tuple[Outcomes, Question, Steps | None]:
+    from bothwrong.decisions.runs import steps_of
     from bothwrong.store import Store
 
     with Store(create=False) as store:
         run, outcomes = store.latest()
-    return outcomes, run.budget
+        configured = _configured(outcomes, Path(run.details.get("config") or _CONFIG))
+        # What the run took from the configuration is taken afresh; its own flags stand.
+        question = Question(**layered(configured, run.details.get("flags", {}), flags))
+        question = with_exact_names(question, outcomes.seats, outcomes.classes)
+        return outcomes, question, steps_of(store, run, outcomes, question)
 
 
-def _configured(outcomes: Outcomes) -> Mapping[str, Any]:
+def _configured(outcomes: Outcomes, path: Path) -> Mapping[str, Any]:
     """The `[decision]` table, unless it names seats or classes that these results lack."""
-    if not _CONFIG.exists():
+    if not path.exists():
         return {}
     from bothwrong.config import load_config
 
-    options = load_config(_CONFIG).decision.options
+    options = load_config(path).decision.options
     stated = Question(**options)
     seats = {*filter(None, [stated.primary]), *stated.challengers, *stated.costs}
-    classes = outcomes.table["class"].unique() if outcomes.has("class") else ()
-    return options if seats <= set(outcomes.seats) and set(stated.classes) <= set(classes) else {}
+    return (
+        options
+        if seats <= set(outcomes.seats) and set(stated.classes) <= set(outcomes.classes)
+        else {}
+    )
 
 
 def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,10 +11,9 @@ from bothwrong.analysis.panels.scoring import Errors, Members
 from bothwrong.stats import cascade
 from bothwrong.stats.counting import Indices
 from bothwrong.stats.intervals import Floats
-from bothwrong.stats.panel_search import Folded, Found, Problem, search
+from bothwrong.stats.panel_search import FOLDS, VIEWS, Folded, Found, Problem, search
 from bothwrong.stats.sample import LEAST_CLUSTERS
 
-FOLDS = 10
 _MOST_FRONTIER_POINTS = 60
 
 Rule = Callable[[Grid, Members], Errors]
@@ -41,12 +40,13 @@ class Chooser:
         """`item_cost` is given where a failure can be seen, so that seats can be called in turn."""
         self._grid, self._cost, self._item_cost = grid, cost, item_cost
         unit = units(grid)
-        self._fold = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % FOLDS
+        count = unit.max() + 1
+        self._fold = np.random.default_rng(0).permutation(count)[unit] * FOLDS // count
         worst = scoring.at_worst(grid)
         quiet = ~worst if worst.dtype == bool else 1 - worst
         problem = Problem(
-            miss=Folded.of(worst[:, grid.defect], self._fold[grid.defect], FOLDS),
-            quiet=Folded.of(quiet[:, grid.clean], self._fold[grid.clean], FOLDS),
+            miss=Folded.of(worst[:, grid.defect], self._fold[grid.defect]),
+            quiet=Folded.of(quiet[:, grid.clean], self._fold[grid.clean]),
             cost=np.nan_to_num(cost, nan=np.inf),
             most_cost=most_cost,
             most_false_alarms=most_false_alarms,
@@ -99,11 +99,13 @@ class Chooser:
         )
 
     def _cross_fitted(self, rule: Rule, among: Sequence[Found], most_cost: float) -> Errors:
-        errors = Errors.none(self._grid)
-        for fold in range(FOLDS):
-            winner = _winner(among, fold, most_cost)
-            errors = rule(self._grid, winner).where(self._fold == fold, errors)
-        return errors
+        """Each item's mean error under the winners of the halves that did not hold it."""
+        unseen = ~VIEWS[:-1, self._fold]
+        judged = [rule(self._grid, _winner(among, view, most_cost)) for view in range(len(unseen))]
+        worst = np.mean([each.worst for each in judged], axis=0, where=unseen)
+        known = np.mean([each.known for each in judged], axis=0, where=unseen)
+        candidates = sum(len(found.by_view[-1].members) for found in among)
+        return Errors(worst, known, was_chosen=candidates > 1)
 
     def _order(self, members: Members) -> Order | None:
         if self._item_cost is None:

@@ -60,7 +60,7 @@ class PanelAnalysis:
             max_false_alarms=asked.max_false_alarms,
             costs=_costs_of(self._whole.seats, outcomes.seats, asked.costs),
         )
-        self.question = with_exact_names(question, self._whole)
+        self.question = with_exact_names(question, self._whole.seats, self._whole.classes)
         in_scope = self._whole.clean | (
             self._whole.defect & self._whole.in_classes(tuple(self.question.classes))
         )

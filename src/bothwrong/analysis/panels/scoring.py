@@ -1,7 +1,7 @@
 """Scores a panel item by item, so that no seat gains from an answer that was not measured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bothwrong.analysis.panels.findings import Score
 from bothwrong.stats import voting
 from bothwrong.stats.counting import Indices, Matrix, Pairs, count_cells
 from bothwrong.stats.intervals import Floats, Interval
-from bothwrong.stats.sample import A_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
+from bothwrong.stats.sample import A_WRONG, B_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
 
 Members = Sequence[int]
 
@@ -29,24 +29,17 @@ class Errors:
 
     worst: Floats
     known: Floats
-
-    @classmethod
-    def none(cls, grid: Grid) -> "Errors":
-        return cls(np.zeros(len(grid.item)), np.zeros(len(grid.item)))
-
-    def where(self, items: Matrix, other: "Errors") -> "Errors":
-        return Errors(
-            np.where(items, self.worst, other.worst), np.where(items, self.known, other.known)
-        )
+    was_chosen: bool = False
 
 
 def any_catches(grid: Grid, members: Members) -> Errors:
     """A defect slips by only if all miss it, and any one seat can raise a false alarm."""
     known = grid.miss[list(members)].astype(np.float64)
     worst = known + ~grid.measured[list(members)]
-    return Errors(
-        *(np.where(grid.clean, 1 - (1 - x).prod(axis=0), x.prod(axis=0)) for x in (worst, known))
+    worst, known = (
+        np.where(grid.clean, 1 - (1 - x).prod(axis=0), x.prod(axis=0)) for x in (worst, known)
     )
+    return Errors(worst, known)
 
 
 def majority(grid: Grid, members: Members) -> Errors:
@@ -73,23 +66,28 @@ def score(grid: Grid, errors: Errors, single: Errors) -> Score:
 def gain(grid: Grid, errors: Errors, over: Errors) -> Estimate:
     # Where both rest on the same runs, a chance of one half on each side is no disagreement.
     lead = over.worst - errors.worst
-    sample = _sample(grid, np.maximum(lead, 0), np.maximum(-lead, 0), grid.defect)
+    won_and_lost = np.array([np.maximum(lead, 0), np.maximum(-lead, 0)])
+    sample = _sample(grid, won_and_lost, grid.defect, errors.was_chosen or over.was_chosen)
     return _estimate(sample.difference(ONLY_A_WRONG, ONLY_B_WRONG), sample)
 
 
 def _rate(grid: Grid, errors: Errors, items: Matrix) -> Estimate:
     """The interval reaches down to what it would be, had the unmeasured answers been right."""
-    worst, known = (_sample(grid, x, x, items) for x in (errors.worst, errors.known))
-    high = worst.share(A_WRONG)
-    return _estimate(Interval(high.value, known.share(A_WRONG).low, high.high), worst)
+    sample = _sample(grid, np.array([errors.worst, errors.known]), items, errors.was_chosen)
+    worst = sample.share(A_WRONG)
+    return _estimate(Interval(worst.value, sample.share(B_WRONG).low, worst.high), sample)
 
 
-def _sample(grid: Grid, first: Floats, second: Floats, items: Matrix) -> Sample:
-    both = np.array([first[items], second[items]])
+def _sample(grid: Grid, two_rows: Floats, items: Matrix, was_chosen: bool) -> Sample:
+    """A choice is tested on half of the items, so its interval is as wide as one half's.
+
+    The mean over halves can be little steadier: a panel that is lucky overall wins many of them.
+    """
+    both = two_rows[:, items]
     cluster: Indices | None = None if grid.cluster is None else grid.cluster[items]
-    return count_cells(
-        Pairs(np.array([0]), np.array([1])), both, np.ones(both.shape, bool), cluster
-    )
+    pair = Pairs(np.array([0]), np.array([1]))
+    sample = count_cells(pair, both, np.ones(both.shape, bool), cluster)
+    return replace(sample, inflation=2 if was_chosen else 1)
 
 
 def _estimate(interval: Interval, sample: Sample) -> Estimate:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from bothwrong.cli.options import detail_option, format_option, question_options, stated
-from bothwrong.cli.output import show
+from bothwrong.cli.output import show, warn
 from bothwrong.cli.page import PageRequest, page_options
 from bothwrong.cli.progress import asking_options, progress_bar
 from bothwrong.verbs.result import Format
@@ -13,6 +13,9 @@ from bothwrong.verbs.run import TrialResult, run
 @click.command("run")
 @click.argument("config", required=False, type=click.Path(readable=False))
 @click.option("--dry-run", is_flag=True, help="Estimate calls and cost, and ask nothing.")
+@click.option(
+    "--grounding", is_flag=True, help="Ask the shared misses again, with and without a reference."
+)
 @asking_options
 @question_options
 @detail_option
@@ -25,7 +28,7 @@ def command(config: str | None, format: Format, page: PageRequest, **options: An
     goes on after an interruption, and asks only what is new.
     """
     with progress_bar() as watcher:
-        result = run(config, watcher=watcher, **stated(options))
+        result = run(config, watcher=watcher, advise=warn, **stated(options))
     show(result, format)
     if isinstance(result, TrialResult):
         page.write(result)

@@ -110,7 +110,8 @@ def _phi_note(pair: Pair) -> str:
         return f"{wording.WITHHELD[pair.phi.reason or '']}; cells {counts}"
     phi, ceiling = wording.coefficient(pair.phi), numbers.coefficient(pair.phi_ceiling)
     fragile = ", fragile" if pair.fragile else ""
-    return f"{pair.overlap}{fragile}: phi {phi} of {ceiling}; cells {counts}"
+    word = overlap.short_word(pair.overlap, pair.grounding)
+    return f"{word}{fragile}: phi {phi} of {ceiling}; cells {counts}"
 
 
 def gain_ranges(pairs: Sequence[Pair]) -> Ranges:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.analysis.findings import Estimate, Pair, PlanName
 from bothwrong.analysis.outlook import USUAL_SCALE, Course, Outlook
-from bothwrong.report import many, overlap, wording
+from bothwrong.report import many, overlap, steps, wording
 from bothwrong.report.document import Lines, Table
 from bothwrong.report.html.parts import Opening, Section, Tile, Tone
 from bothwrong.report.numbers import dollars, percent, seconds
@@ -55,6 +55,8 @@ class Decision:
         """`other` is the best that the other plan has to offer."""
         yield Section("The alternatives", "", [self._alternatives(other)])
         yield Section("What would change the answer", "", [Lines(list(self._tipping_points()))])
+        if told := [*steps.lines(self.analysis), *steps.no_model_needed(self.analysis)]:
+            yield Section("Grounding, then the error table, then the budget", "", [Lines(told)])
 
     def _context(self) -> Iterator[str]:
         analysis, pair = self.analysis, self.pair

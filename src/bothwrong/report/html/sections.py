@@ -1,6 +1,6 @@
 """The evidence and provenance sections that pages share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -33,6 +33,13 @@ def shared_misses(lineup: Lineup, seats_in_all: int) -> Section:
         f"These are {drawn} of {seats_in_all:,} seats." * (drawn < seats_in_all),
     )
     return Section("Where the misses fall", caption, [charts.strip(lineup)])
+
+
+def funnel_section(funnel: Mapping[str, int], headline: Sequence[str]) -> Section:
+    caption = sentences(
+        *headline, "The other rows add up to the mutants emitted; the survivors are the exam."
+    )
+    return Section("From mutants to an exam", caption, [charts.bars(funnel)])
 
 
 def pair_map(lineup: Lineup) -> Iterator[Section]:

@@ -1,0 +1,89 @@
+"""What a stored run says beyond its outcomes: which seats are models, and what was stated when."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from bothwrong.analysis.steps import Grounding, Steps
+from bothwrong.outcomes import Outcomes
+from bothwrong.question import Question
+from bothwrong.store import Run, Store
+
+
+def served_models(outcomes: Outcomes) -> dict[str, list[str]]:
+    if not outcomes.has("served_model"):
+        return {}
+    served = outcomes.table.select("seat", "served_model").drop_nulls().unique().cast(pl.String)
+    return dict(served.group_by("seat").agg(pl.col("served_model").sort()).iter_rows())
+
+
+def models_in(run: Run, outcomes: Outcomes) -> list[str]:
+    """A command or function counts as one if it names a model in its replies, or has a lineage."""
+    served, scored = served_models(outcomes), outcomes.seats
+    models = (s.name for s in run.seats if s.kind == "model" or s.lineage or s.name in served)
+    return [name for name in dict.fromkeys(models) if name in scored]
+
+
+def steps_of(store: Store, run: Run, outcomes: Outcomes, question: Question) -> Steps | None:
+    if run.kind != "trial":
+        return None
+    models = models_in(run, outcomes)
+    return Steps(
+        grounding=msgspec.convert(run.details.get("grounding"), list[Grounding] | None),
+        has_references=run.details["has_references"],
+        budget_changes=budget_changes(store, run, outcomes, question),
+        models=models,
+        scripts=[seat.name for seat in run.seats if seat.name not in models],
+    )
+
+
+def budget_changes(
+    store: Store, run: Run, outcomes: Outcomes, question: Question, plan: str | None = None
+) -> list[str]:
+    """Against the first run that had these results, since running again on them is free."""
+    first = _first_with_same_replies(store, run, outcomes)
+    before = terms(Question(**first.budget), plan and first.details["plan"])
+    return list(differences(before, terms(question, plan)))
+
+
+def terms(question: Question, plan: str | None = None) -> dict[str, Any]:
+    """What a question states beyond the defaults, as plain values."""
+    usual, stated = (
+        msgspec.json.decode(msgspec.json.encode(asdict(q))) for q in (Question(), question)
+    )
+    changed = {name: value for name, value in stated.items() if value != usual[name]}
+    for name in changed.keys() & {"challengers", "classes"}:
+        changed[name].sort()
+    return changed | ({"plan": plan} if plan else {})
+
+
+def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    for name in sorted({*before, *now}):
+        if before.get(name) != now.get(name):
+            yield f"{name} from {_shown(before.get(name))} to {_shown(now.get(name))}"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}={_shown(each)}" for name, each in sorted(value.items()))
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value))
+    return "unstated" if value is None else f"{value:g}" if type(value) is float else str(value)
+
+
+def _first_with_same_replies(store: Store, run: Run, outcomes: Outcomes) -> Run:
+    """The earliest run in which each seat already had most of the replies that it has now."""
+    if not outcomes.has("evidence"):
+        return run
+    for earlier in store.runs.all():
+        if earlier.id >= run.id:
+            break
+        then = store.runs.outcomes(earlier) if earlier.kind == run.kind else None
+        if then and then.has("evidence"):
+            known = pl.col("evidence").is_in(then.table["evidence"].implode()).mean()
+            if outcomes.table.group_by("seat").agg(known)["evidence"].gt(0.5).all():
+                return earlier
+    return run

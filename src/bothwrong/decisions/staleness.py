@@ -1,0 +1,183 @@
+"""Holds a lock against the checkout. Nothing here needs a key, a store or the network."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, cast
+
+import polars as pl
+
+from bothwrong import readers
+from bothwrong.config import Config, find_config, load_config
+from bothwrong.decisions import imports, runs
+from bothwrong.decisions.lock import Lock
+from bothwrong.decisions.recording import configured_terms, mutants_print
+from bothwrong.seats import SeatSpec
+from bothwrong.trial import Trial
+from bothwrong.trial.prints import ItemPrint, digests
+
+_PARTS = {
+    "model": "The model of {seat} changed{models}.",
+    "prompt": "The prompt of {seat} changed.",
+    "settings": "The settings of {seat} changed.",
+    "code": "The code of {seat} changed.",
+    "results": "The results of {seat} changed.",
+}
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason not to trust the recorded verdict."""
+
+    kind: Literal["stale", "unknown"]
+    what: str
+    message: str
+    seat: str | None = None
+    # What clears it: asking a seat afresh, a run that asks only what is new, or just recording.
+    remedy: Literal["remeasure", "run", "record"] | None = "run"
+
+
+class Checkout:
+    def __init__(self, lock: Lock, folder: Path) -> None:
+        """`folder` holds the lock file."""
+        self.lock, self.base = lock, folder / lock.origin.folder
+        named = lock.origin.config and self.base / lock.origin.config
+        is_there = named and (named.exists() or lock.origin.kind == "trial")
+        self.config: Config = load_config(named) if is_there else find_config(self.base)
+
+    @property
+    def stale_after_days(self) -> int:
+        """The configuration's, if that has changed since the record."""
+        configured = self.config.decision.stale_after_days
+        return self.lock.decision.stale_after_days if configured is None else configured
+
+    @cached_property
+    def trial(self) -> Trial:
+        return Trial(self.config)
+
+    def doubts(self) -> Iterator[Doubt]:
+        changes = {"trial": self._trial, "exam": self._exam, "import": self._import}
+        yield from changes[self.lock.origin.kind]()
+        yield from self._budget()
+        yield from self._versions()
+        yield from self._age()
+
+    def seat(self, name: str) -> SeatSpec | None:
+        """The seat as the checkout now has it. An exam may have named it as provider:model."""
+        was_typed = self.lock.seats[name].model == name
+        return self.config.seat(name) if name in self.config.seats or was_typed else None
+
+    def _trial(self) -> Iterator[Doubt]:
+        now = {seat.name: seat.fingerprint.parts for seat in self.trial.run_seats}
+        yield from self._seat_changes(now)
+        yield from self._item_changes(self.trial.item_prints(self.lock.origin.columns))
+
+    def _exam(self) -> Iterator[Doubt]:
+        from bothwrong.exams.project import fingerprint
+        from bothwrong.exams.settings import read_settings
+        from bothwrong.exams.writing.cast import player
+
+        origin, seats = self.lock.origin, filter(None, map(self.seat, self.lock.seats))
+        now = {seat.name: player(seat, "writer").run_seat.fingerprint.parts for seat in seats}
+        yield from self._seat_changes(now)
+        if gone := [path for path in origin.paths if not (self.base / path).exists()]:
+            yield Doubt("stale", "source", f"The exam's source {gone[0]} is gone.")
+            return
+        project = origin.project and self.base / origin.project
+        settings = read_settings(self.config.exam, self.config.folder, project=project)
+        prints = asdict(fingerprint([self.base / path for path in origin.paths], settings))
+        for part in (part for part in prints if prints[part] != origin.fingerprints[part]):
+            yield Doubt("stale", part, f"The exam's {part} changed.")
+        file = self.base / origin.mutants_file if origin.mutants_file else None
+        if mutants_print(self.config, file) != origin.fingerprints["mutants"]:
+            message = "The exam's mutant file, equivalent marks or test command changed."
+            yield Doubt("stale", "mutants", message)
+
+    def _import(self) -> Iterator[Doubt]:
+        """Logs are seldom kept in git. Without them, the dates and versions are all there is."""
+        if not self.has_sources:
+            return
+        paths = [self.base / path for path in self.lock.origin.paths]
+        outcomes = readers.read(paths, **cast(Any, self.lock.origin.reading))
+        seats = [seat for seat in outcomes.seats if seat in self.lock.seats]
+        now = {s: imports.seat_prints(outcomes.table.filter(pl.col("seat") == s)) for s in seats}
+        changes = [
+            *self._seat_changes(now),
+            *self._item_changes(list(imports.item_prints(outcomes))),
+        ]
+        yield from (replace(doubt, remedy="record") for doubt in changes)
+
+    @property
+    def has_sources(self) -> bool:
+        paths = self.lock.origin.paths
+        return bool(paths) and all((self.base / path).exists() for path in paths)
+
+    def _seat_changes(self, now: Mapping[str, Mapping[str, str]]) -> Iterator[Doubt]:
+        for name, was in self.lock.seats.items():
+            if name not in now:
+                yield Doubt("stale", "seat", f"The seat {name} is gone.", name)
+                continue
+            model = (seat := self.seat(name)) and seat.model
+            models = (
+                f" from {was.model} to {model}"
+                if was.model and model and model != was.model
+                else ""
+            )
+            for part, message in _PARTS.items():
+                if now[name].get(part) != was.fingerprint.get(part):
+                    yield Doubt("stale", part, message.format(seat=name, models=models), name)
+
+    def _item_changes(self, items: Sequence[ItemPrint]) -> Iterator[Doubt]:
+        origin = self.lock.origin
+        added = sorted({item.of_class for item in items if item.of_class} - set(origin.classes))
+        for name in added:
+            count = sum(item.of_class == name for item in items)
+            yield Doubt(
+                "stale", "new-class", f"The class {name} is new, with {count:,} of the items."
+            )
+        # New items in a new class are one change, so the rest are held against the record alone.
+        rest = [item for item in items if item.of_class not in added]
+        whole, old = digests(items), digests(rest)
+        changed = {
+            part for part, was in origin.fingerprints.items() if was not in (whole[part], old[part])
+        }
+        if "items" in changed:
+            counts = f"there were {origin.items:,} and are {len(items):,}"
+            how = "some were edited or swapped" if len(rest) == origin.items else counts
+            yield Doubt("stale", "items", f"The items changed: {how}.")
+            return
+        if "labels" in changed:
+            yield Doubt("stale", "labels", "Labels changed.")
+        if "classes" in changed and not added:
+            yield Doubt("stale", "classes", "Items moved between classes or clusters.")
+
+    def _budget(self) -> Iterator[Doubt]:
+        was, now = self.lock.decision.configured, configured_terms(self.config)
+        if was is not None and (changes := list(runs.differences(was, now or {}))):
+            message = f"The [decision] table changed: {'; '.join(changes)}."
+            yield Doubt("stale", "budget", message, remedy="record")
+
+    def _versions(self) -> Iterator[Doubt]:
+        for name, seat in self.lock.seats.items():
+            if len(seat.served_models) > 1:
+                message = f"The results of {name} mix versions: {', '.join(seat.served_models)}."
+                yield Doubt("stale", "version", message, name, "remeasure")
+            elif not seat.served_models and (seat.model or self.lock.origin.kind == "import"):
+                message = f"The results do not say which model answered for {name}."
+                yield Doubt("unknown", "version", message, name, None)
+
+    def _age(self) -> Iterator[Doubt]:
+        """A script's results do not age. With no known model, though, any seat may hide one."""
+        seats, limit = self.lock.seats, self.stale_after_days
+        for name in [name for name, seat in seats.items() if seat.is_model] or seats:
+            if (oldest := seats[name].oldest_reply) is None or oldest.tzinfo is None:
+                yield Doubt(
+                    "unknown", "age", f"The results do not say when {name} answered.", name, None
+                )
+            elif (days := (datetime.now(UTC) - oldest).total_seconds() / 86_400) > limit:
+                message = (
+                    f"The oldest reply of {name} is {days:.0f} days old, past the limit of {limit}."
+                )
+                yield Doubt("stale", "age", message, name, "remeasure")

@@ -1,0 +1,104 @@
+"""A recorded decision, and whether it still stands."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from bothwrong.analysis.findings import Cells
+from bothwrong.decisions.lock import Lock
+from bothwrong.decisions.staleness import Doubt
+from bothwrong.decisions.standing import Status
+from bothwrong.report import overlap
+from bothwrong.report.document import Block, Lines, Table, Verbatim
+from bothwrong.report.pair import SHORT_VERDICTS
+from bothwrong.report.wording import VERDICTS, listed
+
+_ROWS_SHOWN = 40
+_OPENINGS: dict[Status, str] = {
+    "holds": "The decision holds.",
+    "does-not-earn": "The decision does not hold.",
+    "undecided": "The decision is not settled.",
+    "unknown": "Whether the decision still holds is unknown.",
+    "stale": "The decision is stale.",
+}
+
+
+def checked(
+    lock: Lock,
+    status: Status,
+    doubts: Sequence[Doubt],
+    commands: Sequence[str],
+    unseen: Sequence[str],
+) -> Iterator[Block]:
+    yield Lines([_OPENINGS[status], *(f"  {doubt.message}" for doubt in doubts)])
+    if commands:
+        needs_logs = lock.origin.kind == "import" and any(d.remedy == "remeasure" for d in doubts)
+        lead = (
+            "Run those seats again in their own tool, then:"
+            if needs_logs
+            else "To renew it, asking only what is needed:"
+        )
+        yield Lines([lead])
+        yield Verbatim("\n".join(commands))
+    yield from recorded(lock, f"As recorded on {lock.recorded}")
+    yield Lines(unseen)
+
+
+def recorded(lock: Lock, lead: str) -> Iterator[Block]:
+    oldest = (
+        f"replies since {lock.oldest_reply:%Y-%m-%d}" if lock.oldest_reply else "undated replies"
+    )
+    yield Lines([f"{lead}, from {oldest}:", *(f"  {line}" for line in _verdicts(lock))])
+    yield Lines(lock.steps or list(_budget(lock)))
+    yield _results(lock)
+
+
+def _verdicts(lock: Lock) -> Iterator[str]:
+    decision = lock.decision
+    about = f", on {listed(decision.classes)}" if decision.classes else ""
+    by_verdict: dict[str, list[str]] = {word: [] for word in VERDICTS}
+    for result in lock.deciding:
+        by_verdict[lock.verdict(result)].append(result.challenger)
+    for word, names in by_verdict.items():
+        if seats := listed(names).replace(" and ", " or "):
+            adding, replacing = (
+                f"Adding {seats} to {decision.primary}",
+                f"Replacing {decision.primary} with {seats}",
+            )
+            yield f"{adding if decision.plan == 'add' else replacing}{about}: {VERDICTS[word]}."
+
+
+def _budget(lock: Lock) -> Iterator[str]:
+    if changes := lock.decision.budget_changes:
+        yield f"The budget was changed after the results were in: {'; '.join(changes)}."
+
+
+def _results(lock: Lock) -> Table:
+    several = len(lock.decision.challengers) > 1
+    results = lock.results if len(lock.results) <= _ROWS_SHOWN else lock.deciding
+    rows = [
+        [
+            f"{result.challenger}: " * several + (" + ".join(result.classes) or "all"),
+            f"{result.n:,}",
+            *overlap.cell_counts(Cells(**result.cells)),
+            overlap.short_word(result.overlap, result.grounding),
+            *(SHORT_VERDICTS.get(word, word) for word in (result.add, result.replace)),
+        ]
+        for result in results
+    ]
+    cells = ["both\nmiss", "only\nprimary", "only\nsecond", "both\nright"]
+    return Table(["class", "n", *cells, "overlap", "add", "replace"], rows, "lrrrrr")
+
+
+def flat_table(lock: Lock) -> pl.DataFrame:
+    rows = [
+        {
+            "a": lock.decision.primary,
+            "b": result.challenger,
+            "class": " + ".join(result.classes) or None,
+        }
+        | {"n": result.n, **{name: float(count) for name, count in result.cells.items()}}
+        | {"overlap": result.overlap, "add": result.add, "replace": result.replace}
+        for result in lock.results
+    ]
+    return pl.DataFrame(rows, infer_schema_length=None)
