@@ -11,6 +11,7 @@ from bothwrong.outcomes import Outcomes
 
 from support import cli
 from support.browser import chromium, opened
+from support.exams import Room
 from support.tables import critic_rows, from_misses, outcomes, rows, save
 
 MARKUP = "</script><img src=x onerror=alert(1)><script>alert(2)</script>'\"<b>bold</b>{{7*7}}"
@@ -174,3 +175,18 @@ def test_a_forgotten_page_name_does_not_overwrite_results():
     before = Path(save(TWO_CLASSES)).read_text()
     cli("compare", "--html", "results.csv", "other.csv", status=2)
     assert Path("results.csv").read_text() == before
+
+
+def test_an_exams_page_has_its_funnel_and_each_diff_with_the_tests(browser, tmp_path):
+    room = Room(tmp_path, 2).seat(a="miss", b="kill")
+    room.shown(*room.fixed, "--primary", "a", "--html", "exam.html")
+    with opened(browser, "exam.html") as page:
+        funnel = dict(
+            zip(
+                *(page.locator(f".bars .{x}").all_inner_texts() for x in ("label", "note")),
+                strict=True,
+            )
+        )
+        assert (funnel["emitted"], funnel["killed"], funnel["survived"]) == ("2", "0", "2")
+        page.get_by_text("Only a misses").click()
+        expect(page.locator("dialog pre")).to_contain_text([">= 10", "(20) == 1", "(10) == 0"])

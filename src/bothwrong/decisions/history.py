@@ -8,6 +8,7 @@ from datetime import datetime
 
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.analysis.findings import Pair
+from bothwrong.analysis.standouts import overlap_in_brief
 from bothwrong.decisions import runs
 from bothwrong.errors import InputError
 from bothwrong.outcomes import Outcomes
@@ -52,6 +53,7 @@ class Measurement:
     kind: str
     date: datetime
     pair: Pair
+    overlap: str  # the word that its classes agree on, or "mixed"
     changes: tuple[str, ...]  # since this pair was last measured
 
 
@@ -95,7 +97,7 @@ class History:
 
     def _compare(self, run: Run, outcomes: Outcomes) -> None:
         analysis = Analysis(outcomes, Question(**run.budget))
-        served = runs.served_models(outcomes)
+        served, words = runs.served_models(outcomes), overlap_in_brief(analysis)
         for pair in analysis.pairs(analysis.focus):
             key, state = (run.kind, frozenset((pair.a, pair.b))), _state(run, pair, served)
             state["replies"] = _newest_reply(outcomes, pair)
@@ -104,7 +106,9 @@ class History:
             if state != before or earlier != pair:
                 changes = tuple(_changes(before, state))
                 self.measurements.append(
-                    Measurement(run.id, run.kind, run.started_at, pair, changes)
+                    Measurement(
+                        run.id, run.kind, run.started_at, pair, words[pair.a, pair.b], changes
+                    )
                 )
 
 

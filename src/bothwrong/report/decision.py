@@ -81,7 +81,9 @@ def _results(lock: Lock) -> Table:
             f"{result.challenger}: " * several + (" + ".join(result.classes) or "all"),
             f"{result.n:,}",
             *overlap.cell_counts(Cells(**result.cells)),
-            overlap.short_word(result.overlap, result.grounding),
+            "(pooled)"
+            if len(result.classes) != 1 and len(lock.results) > len(lock.deciding)
+            else overlap.short_word(result.overlap, result.grounding),
             *(SHORT_VERDICTS.get(word, word) for word in (result.add, result.replace)),
         ]
         for result in results

@@ -61,7 +61,7 @@ def _pair(measurements: Sequence[Measurement]) -> Iterator[Block]:
             f"{each.run}: {each.date:%Y-%m-%d}" + "*" * any(map(_is_version, each.changes)),
             *overlap.cell_counts(each.pair.cells),
             with_limits(each.pair.phi, overlap.short, missing="-"),
-            overlap.short_word(each.pair.overlap),
+            overlap.short_word(each.overlap),
             short_verdict(each.pair.add),
             short_verdict(each.pair.replace),
         ]
@@ -90,10 +90,8 @@ def measurement_json(each: Measurement) -> dict[str, Any]:
         "run": each.run,
         "kind": each.kind,
         "date": each.date.isoformat(timespec="seconds"),
-        **{
-            name: plain(getattr(pair, name))
-            for name in ("a", "b", "classes", "n", "cells", "phi", "overlap")
-        },
+        **{name: plain(getattr(pair, name)) for name in ("a", "b", "classes", "n", "cells", "phi")},
+        "overlap": each.overlap,
         "add": pair.add.verdict,
         "replace": pair.replace.verdict,
         "changes": list(each.changes),

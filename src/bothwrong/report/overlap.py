@@ -30,11 +30,21 @@ def headline(pairs: Sequence[Pair], *, introduce: bool = True) -> str:
             clauses.append(f"{how} {'it' if clauses else a}{_where(found)}")
     if not clauses:
         verb = "is unclear" if any(p.overlap == "unclear" for p in pairs) else "cannot be told"
-        return f"Whether {b} fails with {a} or apart from it {verb}."
+        within = " class by class" * (len(pairs) > 1)
+        return f"Whether {b} fails with {a} or apart from it {verb}{within}."
     joined = ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
     rest = [pair for pair in pairs if pair.overlap not in _HOW]
     unclear = f" It is unclear{_where(rest, most=1)}." if rest else ""
     return f"{b} fails {joined}.{unclear}"
+
+
+def pooled(pair: Pair, classes: Sequence[Pair]) -> str:
+    """The word for all classes together, which is worth giving only when no class has one."""
+    if pair.overlap not in _HOW or len(classes) < 2 or any(c.overlap in _HOW for c in classes):
+        return ""
+    names = Labels.of(pair)
+    caution = "" if pair.overlap == "apart" else ", as easy and hard classes can make any pair seem"
+    return f"Pooled, {names.b} fails {_HOW[pair.overlap]} {names.a}{caution}."
 
 
 def _where(pairs: Sequence[Pair], most: int = 3) -> str:

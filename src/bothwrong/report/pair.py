@@ -32,7 +32,8 @@ def pair_report(analysis: Analysis, pair: Pair, detail: bool) -> Iterator[Block]
 
 
 def answer(pair: Pair, classes: Sequence[Pair], question: Question) -> Iterator[str]:
-    yield sentences(overlap.headline(classes or [pair]), *overlap.remarks(pair))
+    pooled = overlap.pooled(pair, classes)
+    yield sentences(overlap.headline(classes or [pair]), pooled, *overlap.remarks(pair))
     if pair.classes:
         yield f"The verdicts are about {listed(pair.classes)}."
     adding, replacing = Explained(pair, "add", question), Explained(pair, "replace", question)

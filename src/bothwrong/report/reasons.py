@@ -94,8 +94,8 @@ class Explained:
         clean, extra = self.pair.clean_cells, self.verdict.false_alarms
         if not clean or extra.value is None:
             return ""
-        if not clean.disagreements:
-            return f"False alarms are the same on {counted(clean.n, 'clean item')}: {share(extra)}."
+        if not (clean.only_b_wrong if self.plan == "add" else clean.disagreements):
+            return f"It adds no false alarm on {counted(clean.n, 'clean item')}: {share(extra)}."
         dropped = f" and drops {count(clean.only_a_wrong)}" if self.plan == "replace" else ""
         added = counted(clean.only_b_wrong, "false alarm")
         return f"It adds {added}{dropped} on {counted(clean.n, 'clean item')}: {share(extra)}."

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from bothwrong.config import Config, find_config, load_config
+from bothwrong.decisions.lineage import lineage_warnings
 from bothwrong.errors import BothwrongError, Notice
 from bothwrong.report import setup as report
 from bothwrong.report.document import Document
@@ -59,6 +60,8 @@ def _configuration(config: Config) -> Iterator[Check]:
         yield from _caught("trial", partial(_trial, config))
     for seat in config.seats.values():
         yield from _caught(f"seat {seat.name}", partial(_seat, seat))
+    for notice in lineage_warnings(config.seats.values()):
+        yield Check("lineage", "note", notice.message, notice.code)
 
 
 def _caught(name: str, check: Callable[[str], Iterator[Check]]) -> Iterator[Check]:

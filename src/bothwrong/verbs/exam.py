@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack, overload
 
 from bothwrong.analysis.comparison import Analysis
+from bothwrong.decisions.lineage import lineage_warnings
 from bothwrong.errors import InputError, Notice
 from bothwrong.exams.grader import Grader
 from bothwrong.exams.mutants import Mutant
@@ -20,6 +21,8 @@ from bothwrong.question import Question
 from bothwrong.report import exam as report
 from bothwrong.report import trial as trial_report
 from bothwrong.report.document import Document, Lines
+from bothwrong.report.html.parts import Section
+from bothwrong.report.html.sections import funnel_section
 from bothwrong.runner import Estimate, Progress, Runner
 from bothwrong.store import Run, Store
 from bothwrong.verbs.compare import Comparison
@@ -67,6 +70,9 @@ class ExamResult(Comparison):
             "run": trial_report.asked_json(self.run.id, self.progress),
         }
 
+    def _page_sections(self) -> list[Section]:
+        return [funnel_section(self.funnel, report.headline(self._sat))]
+
 
 class ExamDryRun(DryRun):
     """What an exam would ask next. Repairs and growth come on top, so no cost is the most."""
@@ -99,6 +105,9 @@ def exam(paths: Paths, *, dry_run: bool = False, **options: Any) -> ExamResult |
     setup, status = ExamSetup(paths, options), Status(options.get("watcher"))
     with setup.open_grader(status.grading) as grader:
         budget, notices = setup.budget(grader)
+        notices += lineage_warnings(writer.seat for writer in setup.cast.writers)
+        if advise := options.get("advise"):
+            advise(notices)
         grader.check()
         with Store() as store:
             judge = Judge(grader, status.judging)

@@ -1,6 +1,6 @@
 """An exam as its options describe it. What would fail it later fails here, before any is paid."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
@@ -38,7 +38,7 @@ _FLAG_NAMES = {
     "classes": "class",
     "costs": "cost",
 }
-_FOR_ONE_RUN = {"max_spend", "remeasure", "save_tests", "watcher", "detail"}
+_FOR_ONE_RUN = {"max_spend", "remeasure", "save_tests", "watcher", "advise", "detail"}
 _FOR_ONE_RUN |= {"jobs", "reuse", "scheduler"}
 
 
@@ -60,6 +60,7 @@ class ExamOptions(QuestionOptions, GradingOptions, total=False):
     remeasure: Sequence[str]
     config: str | Path | None
     watcher: Watcher | None
+    advise: Callable[[Sequence[Notice]], None] | None
     detail: bool
 
 
@@ -86,7 +87,7 @@ class ExamSetup:
         if stranger := _stranger(Question(**configured), writers, files):
             why = f"[decision] is about '{stranger}', which is no part of this exam"
             configured, notices = {}, [Notice("decision-not-used", f"{why}, so it was not used.")]
-        stated = _with_full_names(self._those_of(QuestionOptions), writers, files)
+        stated = self._flags(grader)
         if "costs" in stated:
             stated["costs"] = {**configured.get("costs", {}), **stated["costs"]}
         budget = cast(QuestionOptions, {**configured, **stated})
@@ -126,6 +127,7 @@ class ExamSetup:
         given, file = self._options, self._options.get("mutants")
         return {
             "command": "exam",
+            "flags": self._flags(grader),
             "paths": [_portable(path) for path in self._paths],
             "project": _portable(given["project"]) if "project" in given else None,
             "config": self._config.path and _portable(self._config.path),
@@ -136,6 +138,11 @@ class ExamSetup:
             "plan": self._config.decision.plan,
             "arguments": self._arguments(),
         }
+
+    def _flags(self, grader: Grader) -> dict[str, Any]:
+        writers = [writer.name for writer in self.cast.writers]
+        files = list(grader.sources) if len(grader.sources) > 1 else []
+        return _with_full_names(self._those_of(QuestionOptions), writers, files)
 
     def _supply(self, grader: Grader, ask: Ask) -> Supply:
         given = self._options

@@ -5,7 +5,8 @@ import click
 from bothwrong.cli.generating import generator_options
 from bothwrong.cli.grading import TakesTestArgs, grading_options, grading_stated, mutant_options
 from bothwrong.cli.options import detail_option, format_option, question_options
-from bothwrong.cli.output import show
+from bothwrong.cli.output import show, warn
+from bothwrong.cli.page import PageRequest, page_options
 from bothwrong.cli.progress import asking_options, progress_bar
 from bothwrong.verbs.result import Format
 
@@ -45,7 +46,8 @@ from bothwrong.verbs.result import Format
 @question_options
 @detail_option
 @format_option
-def command(paths: tuple[str, ...], format: Format, **options: Any) -> None:
+@page_options
+def command(paths: tuple[str, ...], format: Format, page: PageRequest, **options: Any) -> None:
     """Set the mutants that your tests miss to test writers, then compare them.
 
     FILE is a source file or a folder; several pool into one exam. All code runs in a sandbox, on a
@@ -55,5 +57,6 @@ def command(paths: tuple[str, ...], format: Format, **options: Any) -> None:
     from bothwrong.verbs.exam import exam
 
     with progress_bar() as watcher:
-        result = exam(paths, watcher=watcher, **grading_stated(options))
+        result = exam(paths, watcher=watcher, advise=warn, **grading_stated(options))
     show(result, format)
+    page.write(result)

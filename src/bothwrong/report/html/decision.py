@@ -60,7 +60,10 @@ class Decision:
 
     def _context(self) -> Iterator[str]:
         analysis, pair = self.analysis, self.pair
-        overlaps = overlap.headline(many.described_pairs(analysis, pair), introduce=False)
+        classes = many.described_pairs(analysis, pair)
+        overlaps = sentences(
+            overlap.headline(classes, introduce=False), overlap.pooled(pair, classes)
+        )
         if analysis.tried == 1:
             yield sentences(overlaps, *overlap.remarks(pair))
             return
