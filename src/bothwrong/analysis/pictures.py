@@ -15,7 +15,7 @@ from bothwrong.stats.counting import Indices, Matrix, Pairs, count_cells, sum_by
 from bothwrong.stats.intervals import Flags, Floats
 
 UNMEASURED, NOT_ASKED = 101, 102  # beside the per cent of runs that were wrong
-_MOST_COLUMNS = 400
+_MOST_COLUMNS = 600
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def document(found: PanelFindings, detail: bool) -> Iterator[Block]:
     yield choices_table(found, found.best, "best panel")
     yield Lines(list(filter(None, notes(found))))
     if found.frontier:
-        shown = found.frontier if detail else _evenly_spaced(found.frontier)
+        shown = found.frontier if detail else steps_down(found.frontier, _FRONTIER_SHOWN)
         yield choices_table(found, shown, "cost frontier")
     if detail or len(found.seats) <= _SEATS_SHOWN:
         yield seats_table(found)
@@ -30,10 +30,15 @@ def document(found: PanelFindings, detail: bool) -> Iterator[Block]:
         yield Lines(["--detail shows what each seat alone contributes, and the whole frontier."])
 
 
-def _evenly_spaced(choices: Sequence[Choice]) -> list[Choice]:
-    last = len(choices) - 1
-    places = {round(step * last / (_FRONTIER_SHOWN - 1)) for step in range(_FRONTIER_SHOWN)}
-    return [choices[place] for place in sorted(places)]
+def steps_down(frontier: Sequence[Choice], most: int) -> list[Choice]:
+    """The cheapest panel, then those that cut misses by a step worth a row."""
+    misses = [choice.any_catches.misses if choice.any_catches else 0 for choice in frontier]
+    step, kept = (max(misses) - min(misses)) / (3 * most), [0]
+    for place, each in enumerate(misses):
+        if each < misses[kept[-1]] - step:
+            kept.append(place)
+    spread = {round(n * (len(kept) - 1) / (most - 1)) for n in range(most)}
+    return [frontier[kept[place]] for place in sorted(spread)]
 
 
 def noun(found: PanelFindings) -> str:
@@ -54,7 +59,7 @@ def votes(found: PanelFindings) -> str:
 
 def all_miss(found: PanelFindings) -> str:
     score, chance = found.any_catches, found.all_miss_if_independent
-    seen = f"None of them catches {_misses(score)} of {counted(found.n, noun(found))}"
+    seen = f"All of them miss {_misses(score)} of {counted(found.n, noun(found))}"
     if score.miss_rate.value is None or chance is None:
         return f"{seen}."
     return f"{seen}, {share(score.miss_rate)}. Independent seats would all miss {percent(chance)}."
@@ -119,7 +124,7 @@ def rules_table(found: PanelFindings) -> Table:
         for place, (name, s) in enumerate(rules.items())
         if s
     ]
-    return Table([*headers, *_alarm_header(found)], rows, "lr")
+    return Table([*headers, *_alarm_header(found)], rows, "lrrrr")
 
 
 def _alarm_header(found: PanelFindings) -> list[str]:
@@ -140,7 +145,7 @@ def choices_table(found: PanelFindings, choices: Sequence[Choice], heading: str)
     columns = {
         heading: [panel_name(choice) for choice in choices],
         f"misses\nof {found.n:,}": [_misses(score) if score else "-" for score in scores],
-        "none catches": [_rate(score.miss_rate) if score else "-" for score in scores],
+        "all miss": [_rate(score.miss_rate) if score else "-" for score in scores],
         "apparent": [_or_dash(percent, choice.apparent_miss_rate) for choice in choices],
     }
     if not found.any_catch_is_usable:
@@ -154,7 +159,9 @@ def choices_table(found: PanelFindings, choices: Sequence[Choice], heading: str)
         columns["called\nin turn"] = [
             dollars(c.order.cost_per_item) if c.order else "" for c in choices
         ]
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), "lr")
+    return Table(
+        list(columns), list(zip(*columns.values(), strict=True)), "l".ljust(len(columns), "r")
+    )
 
 
 def panel_name(choice: Choice) -> str:

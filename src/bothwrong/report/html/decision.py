@@ -162,6 +162,11 @@ class Decision:
             yield f"Prices: it breaks even at an extra {dollars(most)} an item{now}."
         if (rate := verdict.turning_defect_rate) and rate.value is not None and rate.value <= 1:
             yield f"The defect rate: it breaks even at {wording.share(rate)}."
+        if self.analysis.question.min_gain and (gain := verdict.gain).low is not None:
+            yield (
+                f"The least gain worth having: the gain is shown to be over {percent(gain.low)}, "
+                f"and under {percent(gain.high or 0)}."
+            )
         if verdict.tests.get("false_alarms") == "fails":
             limit = percent(self.analysis.question.max_false_alarms)
             yield f"False alarms: they would have to fall below {limit} of clean items."
@@ -172,7 +177,8 @@ class Decision:
 
 def _tile(label: str, estimate: Estimate, show: Callable[[float], str]) -> Tile:
     if estimate.value is None:
-        return Tile(label, "Unknown", wording.WITHHELD[estimate.reason or ""])
+        why, unpriced = wording.WITHHELD[estimate.reason or ""], estimate.reason == "unknown-cost"
+        return Tile(label, "Unknown", "none was measured or stated" if unpriced else why)
     if estimate.low is None or estimate.high is None:
         return Tile(label, show(estimate.value), "at a fixed price per item")
     return Tile(label, show(estimate.value), f"{show(estimate.low)} to {show(estimate.high)}")

@@ -16,6 +16,8 @@ from bothwrong.report.html.parts import Opening, Section, Tile
 from bothwrong.report.html.sections import MOST_SEATS_DRAWN
 from bothwrong.report.numbers import count, counted, dollars, percent, seconds
 
+_FRONTIER_SHOWN, _LONGEST_HEADLINE = 9, 70
+
 
 def render(analysis: PanelAnalysis, warnings: Sequence[Notice], options: PageOptions) -> str:
     found = analysis.findings
@@ -36,6 +38,9 @@ def render(analysis: PanelAnalysis, warnings: Sequence[Notice], options: PageOpt
 def _opening(analysis: PanelAnalysis, monthly_items: float | None) -> Opening:
     found = analysis.findings
     decision, *reasons = words.recommendation(found)
+    if found.keep and len(decision) > _LONGEST_HEADLINE:
+        reasons.insert(0, wording.listed(found.keep.seats, found.keep.size) + ".")
+        decision = f"Keep {found.keep.size} of the {len(found.seats)}."
     volume = f", {monthly_items:,.0f} of them a month" if monthly_items else ""
     return Opening(
         question=f"Which of these {counted(len(found.seats), 'seat')} are worth keeping?",
@@ -118,12 +123,13 @@ def _evidence(analysis: PanelAnalysis, lineup: Lineup) -> Iterator[Section]:
 
 
 def _cost_points(found: PanelFindings) -> Iterator[CostPoint]:
-    for choice in found.frontier:
+    shown = words.steps_down(found.frontier, _FRONTIER_SHOWN) if found.frontier else []
+    for choice in shown:
         if choice.any_catches and choice.cost_per_item is not None:
             yield CostPoint(
                 choice.seats, choice.cost_per_item, choice.any_catches.misses, found.n, True
             )
-    drawn = {choice.seats for choice in found.frontier}
+    drawn = {choice.seats for choice in shown}
     for seat in found.seats:
         if seat.cost_per_item is not None and (seat.name,) not in drawn:
             unproven = seat.misses + found.n - seat.measured

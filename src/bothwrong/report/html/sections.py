@@ -25,9 +25,9 @@ def shared_misses(lineup: Lineup, seats_in_all: int) -> Section:
     drawn, everyone = len(lineup.seats), "Both" if len(lineup.seats) == 2 else "All"
     found = lineup.strip()
     shared = counted(found.measured_by_all, noun)
-    always = " in every run" if lineup.grid.runs is not None else ""
+    always = ", in every run" if lineup.grid.runs is not None else ""
     caption = sentences(
-        f"{everyone} miss {found.missed_by_all:,}{always}, of the {shared} that each answered.",
+        f"{everyone} miss {found.missed_by_all:,} of the {shared} that each answered{always}.",
         "Each row is a seat (a model or a script), and a bar is a miss. The most missed items are",
         "on the left, so shared misses line up. Hatching is not measured. Click to list the items.",
         f"These are {drawn} of {seats_in_all:,} seats." * (drawn < seats_in_all),
