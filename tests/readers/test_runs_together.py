@@ -57,6 +57,14 @@ def test_each_task_has_its_own_ids_and_its_own_prompts():
     ]
 
 
+def test_two_ways_to_ask_one_task_do_not_split_the_seat_on_other_tasks():
+    for task in ("quiz", "quiz_cot"):
+        inspect_log(f"logs/{task}.eval", samples(1), task=task)
+    for task in ("art", "law"):
+        inspect_log(f"logs/{task}.eval", samples(1, input=f"On {task}?"), task=task)
+    assert read("logs").seats == ["m", "m (task=quiz)", "m (task=quiz_cot)"]
+
+
 def test_a_shuffle_is_refused_and_can_be_joined_on_the_text():
     inspect_log("logs/a.eval", samples(1, 2))
     swapped = [inspect_sample(n, input=f"Question {3 - n}?") for n in (1, 2)]

@@ -1,7 +1,7 @@
 """Which runs are one seat, and what that seat is called."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from bothwrong.readers.logs import content
@@ -22,38 +22,44 @@ def seat_names(runs: Sequence[Run], sets: dict[Run, str]) -> dict[Run, str]:
         rivals: dict[tuple[str, str], list[Run]] = defaultdict(list)
         for run in own:
             rivals[run.tool, sets[run]].append(run)
-        keys = _telling_keys([group for group in rivals.values() if len(group) > 1])
+        telling = _telling_settings([group for group in rivals.values() if len(group) > 1])
         several_tools = len({run.tool for run in own}) > 1
         for run in own:
-            marks = [f"{key}={setting_text(_setting(run, key))}" for key in keys]
+            shown = {key: setting_text(_setting(run, key)) for key in telling}
+            # A value that only another task has is part of that task, and makes no new seat.
+            marks = [f"{key}={text}" for key, text in shown.items() if text in telling[key]]
             marks = [run.tool, *marks] if several_tools else marks
             names[run] = f"{model} ({', '.join(marks)})" if marks else model
     return names
 
 
 def _setting(run: Run, key: str) -> Any:
-    value = run.task if key == "task" else run.settings.get(key)
+    value = run.task.partition("(")[0] if key == "task" else run.settings.get(key)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _telling_keys(groups: list[list[Run]]) -> list[str]:
-    """As few settings as tell apart all runs that differ."""
+def _telling_settings(groups: list[list[Run]]) -> dict[str, set[str]]:
+    """As few settings as tell apart all runs that differ, with the values that do it."""
     every = dict.fromkeys(key for group in groups for run in group for key in run.settings)
-    keys = []
-    for key in (*every, "task"):
-        split = [part for group in groups for part in _split(group, key)]
-        if len(split) > len(groups):
-            keys.append(key)
-            groups = split
-    return keys
+    telling: dict[str, set[str]] = defaultdict(set)
+    for key in ("task", *every):
+        splits = [_split(group, key) for group in groups]
+        for run in (run for parts in splits if len(parts) > 1 for part in parts for run in part):
+            telling[key].add(setting_text(_setting(run, key)))
+        groups = [part for parts in splits for part in parts]
+    return telling
 
 
-def _split(group: list[Run], key: str) -> Iterable[list[Run]]:
+def _split(group: list[Run], key: str) -> list[list[Run]]:
     parts: dict[str, list[Run]] = defaultdict(list)
     for run in group:
-        if run.settings_known or key in run.settings:
+        if _knows(run, key):
             parts[content.digest([_setting(run, key)])].append(run)
     if len(parts) < 2:
         return [group]
-    silent = [run for run in group if not run.settings_known and key not in run.settings]
+    silent = [run for run in group if not _knows(run, key)]
     return [*parts.values(), *([silent] if silent else [])]
+
+
+def _knows(run: Run, key: str) -> bool:
+    return run.settings_known or key in run.settings
