@@ -119,5 +119,5 @@ def test_a_writer_that_never_compiles_is_unmeasured_and_stops_the_exam(tmp_path,
     assert result["pairs"][0]["add"]["verdict"] == "insufficient-data"
     assert len(room.calls("a")) == 5 * 3
     assert "0 of 5 requests" in warning(result, "too-hard")
-    assert "5 do not build or load. For example: " in warning(result, "too-hard")
+    assert "5 did not build or load. For example: " in warning(result, "too-hard")
     assert not {"too-easy", "unproven-misses"} & set(codes(result))

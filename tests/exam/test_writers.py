@@ -75,7 +75,7 @@ def test_the_error_is_fed_back(judged):
 def test_unusable_tests_are_counted_by_cause(judged):
     assert cells(judged[1]) == (1, 0, 0, 3)
     assert "a usable test for 4 of 8" in warning(judged[1], "unusable-tests")
-    assert "1 fail on the correct code" in warning(judged[1], "unusable-tests")
+    assert "1 failed on the correct code" in warning(judged[1], "unusable-tests")
 
 
 def test_the_prompt_gives_the_real_import_path_and_an_existing_test(tmp_path):

@@ -166,7 +166,7 @@ def _tests(exam: Exam, saved: Sequence[SavedTest]) -> Iterator[str]:
         home = "at the top of the project" if homes == {PurePosixPath()} else f"in {min(homes)}/"
         yield sentences(
             f"Saved {counted(len(paths), 'test')} in {folders}.",
-            f"They were proved {home}." if len(homes) == 1 else None,
+            f"They belong {home}." if len(homes) == 1 else None,
             "Read them before you run them outside the sandbox.",
         )
     elif killed := {answer.mutant for answer in exam.kills}:

@@ -15,15 +15,15 @@ LEAST_USABLE = 0.2
 
 _POINTS_TO_CAUSE = re.compile(r"^E {2,}\S.*|^.*\w\.\w+:\d+:\d+: .*|^.*\w*Error\b.*", re.MULTILINE)
 _CAUSES = {
-    "does-not-build": "do not build or load",
-    "fails-on-correct-code": "fail on the correct code",
-    "never-runs-target": "never run the code under test",
+    "does-not-build": "did not build or load",
+    "fails-on-correct-code": "failed on the correct code",
+    "never-runs-target": "never ran the code under test",
     "reads-source": "read the source's text",
-    "no-test-ran": "hold no test that runs",
-    "flaky": "are flaky",
-    "truncated": "are cut off by its max_tokens",
-    "empty-reply": "are empty",
-    "refusal": "are refusals",
+    "no-test-ran": "held no test that ran",
+    "flaky": "proved flaky",
+    "truncated": "ran past its max_tokens",
+    "empty-reply": "came back empty",
+    "refusal": "met a refusal",
 }
 
 
@@ -68,12 +68,16 @@ def trouble(answers: Sequence[Answer]) -> str:
     commonest = reasons.most_common(1)[0][0]
     error = next(attempt.feedback for attempt in failed if attempt.reason == commonest)
     telling = _POINTS_TO_CAUSE.search(error)
-    example = f" For example: {' '.join(telling[0].split())[:200]}" if telling else ""
+    example = f" For example: {_quoted(telling[0])}." if telling else ""
     return (
         f"'{answers[0].seat}' gave a usable test for {len(answers) - len(failed):,} of "
         f"{len(answers):,} requests, with up to {ATTEMPTS} attempts at each. "
         f"Of the rest, {causes}.{example}"
     )
+
+
+def _quoted(line: str) -> str:
+    return " ".join(line.removeprefix("E ").split())[:200].rstrip(".")
 
 
 def _fewest_misses(answers: Iterable[Answer]) -> float | None:

@@ -74,7 +74,7 @@ def _difficulty(exam: Exam) -> Iterator[Notice]:
             rest = len(answers) < len(exam.paper.items) * exam.repeats
             yield Notice(
                 "too-hard",
-                f"The exam is too hard for this writer. {difficulty.trouble(answers)}\n"
+                f"The exam is too hard for this writer. {difficulty.trouble(answers)} "
                 f"{'It was asked no more; --keep-going asks all the same. ' if rest else ''}"
                 "`bothwrong items --cell unmeasured` shows its replies, and "
                 "`bothwrong grade --suggest` finds files that suit an exam.",
