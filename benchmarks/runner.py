@@ -1,6 +1,6 @@
 """Calls per second and memory against a loopback server that answers in 100 ms, beside Inspect AI.
 
-python benchmarks/runner.py [CALLS]
+python benchmarks/runner.py [CALLS [CALLS_FOR_INSPECT]]
 """
 
 import asyncio
@@ -95,14 +95,15 @@ def inspect(url, calls):
     return [BIN / "inspect", "eval", "task.py", *model, *map(str, flags)]
 
 
-def main(calls=10_000):
+def main(calls=10_000, peers_calls=None):
     listener = socket.create_server(("127.0.0.1", 0), backlog=256)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
     answered = multiprocessing.Value("q", lock=False)
     multiprocessing.Process(target=serve, args=(listener, answered), daemon=True).start()
     print("| Tool | Calls | Seconds | Of the ideal rate | CPU seconds | Peak MB |")
     print("|---|--:|--:|--:|--:|--:|")
-    for tool, size in ((bothwrong, 2 * ITEMS), (bothwrong, calls), (inspect, calls)):
+    work = (bothwrong, calls), (bothwrong, 2 * ITEMS), (inspect, peers_calls or calls)
+    for tool, size in work:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             write_items()

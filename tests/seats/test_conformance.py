@@ -73,9 +73,15 @@ def test_costs_what_is_stated(make, kind):
     assert ask(make(kind, cost_per_call=0.25), "say clean")[0].cost == 0.25
 
 
-@pytest.mark.parametrize("kind", [*SCRIPTS, "openai", "ollama"])
+@pytest.mark.parametrize("kind", ["command", "function", "openai", "ollama"])
 def test_an_unknown_cost_is_not_zero(make, kind):
     assert ask(make(kind), "say clean")[0].cost is None
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "duckdb", "schema"])
+def test_queries_and_schemas_are_known_to_be_free(make, kind):
+    row = ask_jobs(jobs_for(make(kind), "say clean"))[0].row()
+    assert (row["cost"], row["cost_estimated"]) == (0, False)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -9,7 +9,7 @@ from bothwrong.errors import InputError
 from bothwrong.seats import SeatSpec, endpoints
 
 from support.asking import ask
-from support.providers import PROVIDERS, answer, failure
+from support.providers import PROVIDERS, answer, failure, serving
 
 KEY = "sk-made-up-for-this-test"
 OWN_KEYS = ("ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY")
@@ -121,3 +121,13 @@ def test_which_servers_are_the_users_own(url, server, is_local):
 def test_ollama_host(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)
     assert endpoints.base_url(SeatSpec(name="s", model="ollama:m")) == url
+
+
+def test_a_proxy_is_used_for_hosted_servers_only(server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    with serving() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        ask(server.seat("openai", "local"), "say clean")
+        monkeypatch.setattr(endpoints, "is_local", lambda seat: False)
+        ask(server.seat("openai", "hosted"), "say clean")
+    assert (len(server.calls), len(proxy.calls)) == (1, 1)

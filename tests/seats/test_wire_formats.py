@@ -1,5 +1,7 @@
 """Each provider's real wire format, against a loopback server."""
 
+import gzip
+import json
 import socket
 
 import pytest
@@ -243,3 +245,22 @@ def test_a_model_that_ollama_lacks_is_refused_before_any_call(server):
     with pytest.raises(InputError, match="It has tiny:latest, big:latest"):
         ask(server.seat("ollama", model="ollama:absent"), "hi")
     assert not server.calls
+
+
+@every_provider
+def test_a_compressed_reply(server, provider):
+    body = gzip.compress(json.dumps(answer(provider, "m", "clean")[1]).encode())
+    server.respond = lambda call: (200, body, {"content-encoding": "gzip"})
+    assert ask(server.seat(provider), "hi")[0].text == "clean"
+
+
+@every_provider
+def test_a_lost_connection_is_retried(server, provider):
+    def drop_the_first(call):
+        if len(server.calls) == 1:
+            raise ConnectionAbortedError
+        return obey(call)
+
+    server.respond = drop_the_first
+    (stored,) = ask_jobs(jobs_for(server.seat(provider), "say clean"))
+    assert (stored.reply.text, stored.attempts, len(server.calls)) == ("clean", 2, 2)

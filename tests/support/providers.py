@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -177,7 +178,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(self.server.listing_status, listing, {})
 
     def do_POST(self):
-        server, path = self.server, self.path.partition("?")[0]
+        server, path = self.server, urlsplit(self.path).path
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         paths = {"/v1/messages": "anthropic", "/v1/chat/completions": "openai"}
         model = body.get("model") or path.removeprefix("/v1beta/models/").partition(":")[0]

@@ -45,7 +45,7 @@ def estimate(
 
 def _costs(job: Job, record: Record) -> tuple[float | None, float | None]:
     seat = job.seat
-    if seat.kind != "model" and seat.cost_per_call is None:
+    if seat.kind != "model" and seat.flat_cost is None:
         return record.mean_cost, None
     output = min(round(record.mean_output_tokens or ASSUMED_OUTPUT_TOKENS), seat.output_limit)
     likely = Tokens(prices.likely_input(job.request), output)

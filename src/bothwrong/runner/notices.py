@@ -35,9 +35,7 @@ class Tally:
     def add(self, seat: SeatSpec, reply: Reply) -> None:
         seen = self._seats.setdefault(seat.name, _Seen())
         seen.replies += 1
-        seen.unpriced += (
-            reply.cost is None and reply.is_final and seat.kind not in ("sql", "schema")
-        )
+        seen.unpriced += reply.cost is None and reply.is_final
         if reply.unmeasured:
             seen.reasons[reply.unmeasured] += 1
             seen.details.setdefault(reply.unmeasured, reply.detail or "")

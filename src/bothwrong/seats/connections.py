@@ -1,11 +1,11 @@
 """HTTP for model seats: sends only what the user named, and notes the settings that went out."""
 
 import json
-import ssl
+import urllib.request
 from contextvars import ContextVar
-from functools import cache
 from typing import Any
 
+import aiohttp
 import httpx2
 
 from bothwrong.seats import endpoints
@@ -13,8 +13,8 @@ from bothwrong.seats.spec import SeatSpec
 
 _CONTENT = {"messages", "contents", "system", "systemInstruction", "model", "stream"}
 _AUTHORISATION = {"anthropic": ("x-api-key", "{}"), "google": ("x-goog-api-key", "{}")}
-_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "user-agent"}
-_PLAIN_HEADERS |= {"content-type", "content-length", "anthropic-version", "anthropic-beta"}
+_PLAIN_HEADERS = {"accept", "accept-encoding", "user-agent", "content-type"}
+_PLAIN_HEADERS |= {"anthropic-version", "anthropic-beta"}
 
 _settings_sent: ContextVar[dict[str, Any]] = ContextVar("settings_sent")
 
@@ -27,28 +27,64 @@ def watch_settings() -> dict[str, Any]:
 
 
 def connect(spec: SeatSpec, key: str | None) -> httpx2.AsyncClient:
-    """A client with no time limit, retries or redirects of its own."""
-    header, form = _AUTHORISATION.get(spec.provider or "", ("authorization", "Bearer {}"))
-    at_home = endpoints.is_at_home(spec)
-
-    async def prepare(request: httpx2.Request) -> None:
-        if not at_home:  # the libraries add accounts and headers from the environment
-            for name in set(request.headers) - _PLAIN_HEADERS:
-                del request.headers[name]
-        if key:
-            request.headers[header] = form.format(key)
-        if request.method == "POST" and (sent := _settings_sent.get(None)) is not None:
-            body = json.loads(await request.aread())
-            sent.update({name: body[name] for name in body if name not in _CONTENT})
-
-    return httpx2.AsyncClient(
-        verify=_certificates(),
-        timeout=httpx2.Timeout(spec.timeout * 2),
-        trust_env=not endpoints.is_local(spec),  # no proxy for the user's own servers
-        event_hooks={"request": [prepare]},
-    )
+    """A client with no retries or redirects, whose time limit never comes before the runner's."""
+    return httpx2.AsyncClient(transport=_Transport(spec, key), timeout=spec.timeout * 2 + 10)
 
 
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
+class _Transport(httpx2.AsyncBaseTransport):
+    """The provider libraries speak httpx2, whose own transport takes far more CPU than aiohttp."""
+
+    def __init__(self, spec: SeatSpec, key: str | None) -> None:
+        header, form = _AUTHORISATION.get(spec.provider or "", ("authorization", "Bearer {}"))
+        self._authorisation = {header: form.format(key)} if key else {}
+        self._at_home = endpoints.is_at_home(spec)
+        self._proxy = _proxy(spec)
+        self._session: aiohttp.ClientSession | None = None
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        body = await request.aread()
+        if body and (sent := _settings_sent.get(None)) is not None:
+            sent.update({k: value for k, value in json.loads(body).items() if k not in _CONTENT})
+        try:
+            return await self._send(request, body)
+        except aiohttp.ClientConnectorError as error:
+            raise httpx2.ConnectError(str(error.os_error), request=request) from error
+        except TimeoutError as error:
+            raise httpx2.ReadTimeout("The server did not answer.", request=request) from error
+        except aiohttp.ClientError as error:  # its text may quote a proxy's password
+            raise httpx2.ReadError(type(error).__name__, request=request) from error
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    async def _send(self, request: httpx2.Request, body: bytes) -> httpx2.Response:
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=httpx2.create_ssl_context()),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+        )
+        async with self._session.request(
+            request.method,
+            str(request.url),
+            headers=self._headers(request),
+            data=body or None,
+            proxy=self._proxy,
+            allow_redirects=False,
+            timeout=aiohttp.ClientTimeout(total=request.extensions.get("timeout", {}).get("read")),
+        ) as response:
+            content = await response.read()
+        return httpx2.Response(response.status, headers=response.raw_headers, content=content)
+
+    def _headers(self, request: httpx2.Request) -> dict[str, str]:
+        """The libraries add accounts and headers from the environment, meant for their provider."""
+        headers = request.headers.items()
+        kept = {name: value for name, value in headers if self._at_home or name in _PLAIN_HEADERS}
+        return kept | self._authorisation
+
+
+def _proxy(spec: SeatSpec) -> str | None:
+    url = httpx2.URL(endpoints.base_url(spec))
+    if endpoints.is_local(spec) or urllib.request.proxy_bypass(url.host):
+        return None
+    return urllib.request.getproxies().get(url.scheme)

@@ -2,8 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, cast
 
 import httpx2
@@ -36,22 +34,18 @@ warnings.filterwarnings("ignore", "Sampling parameters", UserWarning)
 class HostedSeat(Seat):
     def __init__(self, spec: SeatSpec) -> None:
         super().__init__(spec)
-        self._key = endpoints.api_key(spec)
-        self._clients: list[httpx2.AsyncClient] = []
-        self._idle: list[Model] = []
         _check_settings(spec)
-
-    async def open(self) -> None:
-        self._idle.append(self._new_model())
+        self._client = connections.connect(spec, endpoints.api_key(spec))
+        build = {"anthropic": _anthropic, "google": _google}.get(str(spec.provider), _openai)
+        self._model = build(spec, self._client)
 
     async def ask(self, request: Request) -> Reply:
         sent = connections.watch_settings()
         messages = [_message(turn) for turn in request.messages]
         try:
-            with self._model() as model:
-                response = await model_request(
-                    model, messages, model_settings=self._settings(request), instrument=False
-                )
+            response = await model_request(
+                self._model, messages, model_settings=self._settings(request), instrument=False
+            )
         except errors.ModelContextWindowExceededError as error:
             return Reply(unmeasured="prompt-too-long", detail=_said(error), settings=sent)
         except errors.ContentFilterError as error:
@@ -61,26 +55,10 @@ class HostedSeat(Seat):
         return _reply(response, sent)
 
     async def examine(self) -> str:
-        return await catalogue.look_up(self.spec, self._clients[0])
+        return await catalogue.look_up(self.spec, self._client)
 
     async def close(self) -> None:
-        for client in self._clients:
-            await client.aclose()
-
-    @contextmanager
-    def _model(self) -> Iterator[Model]:
-        """One client for each call in flight: a shared pool's upkeep grows with its square."""
-        model = self._idle.pop() if self._idle else self._new_model()
-        try:
-            yield model
-        finally:
-            self._idle.append(model)
-
-    def _new_model(self) -> Model:
-        self._clients.append(client := connections.connect(self.spec, self._key))
-        build = {"anthropic": _anthropic, "google": _google}.get(str(self.spec.provider), _openai)
-        with warnings.catch_warnings(action="ignore"):
-            return build(self.spec, client)
+        await self._client.aclose()
 
     def _settings(self, request: Request) -> ModelSettings:
         spec = self.spec
@@ -89,7 +67,6 @@ class HostedSeat(Seat):
             "top_p": spec.top_p,
             "seed": spec.seed_for(request.repeat),
             "max_tokens": spec.output_limit,
-            "max_retries": 0,
             **(spec.settings or {}),
         }
         if spec.provider == "anthropic" and (spec.temperature, spec.top_p) != (None, None):
@@ -124,6 +101,7 @@ def _anthropic(spec: SeatSpec, client: httpx2.AsyncClient) -> Model:
 
     url = endpoints.base_url(spec)
     provider = AnthropicProvider(api_key=_NO_KEY, base_url=url, http_client=client)
+    provider.client.max_retries = 0
     return AnthropicModel(spec.model_name, provider=provider)
 
 
@@ -133,7 +111,7 @@ def _google(spec: SeatSpec, client: httpx2.AsyncClient) -> Model:
 
     url = endpoints.base_url(spec)
     provider = GoogleProvider(api_key=_NO_KEY, base_url=url, http_client=client)
-    return GoogleModel(spec.model_name, provider=provider)
+    return GoogleModel(spec.model_name, provider=provider)  # it retries only when told to
 
 
 def _openai(spec: SeatSpec, client: httpx2.AsyncClient) -> Model:
@@ -143,6 +121,7 @@ def _openai(spec: SeatSpec, client: httpx2.AsyncClient) -> Model:
 
     url = endpoints.base_url(spec)
     provider = OpenAIProvider(api_key=_NO_KEY, base_url=url, http_client=client)
+    provider.client.max_retries = 0  # as a model setting, this would copy the client for each call
     # OpenAI's own models want max_completion_tokens, which other servers may ignore.
     is_openais = endpoints.is_at_home(spec) or bool(re.match(r"gpt-\d|o\d", spec.model_name))
     profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=is_openais)

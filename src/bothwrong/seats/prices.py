@@ -14,20 +14,20 @@ def priced(spec: SeatSpec, reply: Reply) -> Reply:
     """The reply with its cost, where it does not bring its own."""
     if reply.cost is not None:
         return reply
-    cost = cost_of(spec, reply.tokens, reply.served_model) if reply.tokens else spec.cost_per_call
+    cost = cost_of(spec, reply.tokens, reply.served_model) if reply.tokens else spec.flat_cost
     return replace(reply, cost=cost, cost_estimated=cost is not None)
 
 
 def repriced(spec: SeatSpec, reply: Reply) -> Reply:
     """A stored reply at the price that is stated now, so that a correction asks nothing."""
-    is_stated = spec.price is not None or spec.cost_per_call is not None
+    is_stated = spec.price is not None or spec.flat_cost is not None
     is_ours = reply.cost_estimated or (reply.cost is None and reply.is_final)
     return priced(spec, replace(reply, cost=None)) if is_stated and is_ours else reply
 
 
 def cost_of(spec: SeatSpec, tokens: Tokens, served_model: str | None = None) -> float | None:
-    if spec.cost_per_call is not None:
-        return spec.cost_per_call
+    if spec.flat_cost is not None:
+        return spec.flat_cost
     if (price := spec.price) is None:
         return _list_price(spec, tokens, served_model or spec.model_name)
     read = price.input if price.cache_read is None else price.cache_read

@@ -101,6 +101,12 @@ class SeatSpec(SeatOptions, frozen=True, kw_only=True):
         return self.kind not in ("sql", "schema") and self.prompt is not False
 
     @property
+    def flat_cost(self) -> float | None:
+        """Dollars per call. A query or a schema can call on nothing that bills."""
+        is_free = self.cost_per_call is None and self.kind in ("sql", "schema")
+        return 0.0 if is_free else self.cost_per_call
+
+    @property
     def output_limit(self) -> int:
         return self.max_tokens or DEFAULT_MAX_TOKENS
 
