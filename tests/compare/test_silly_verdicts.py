@@ -99,3 +99,29 @@ def test_one_of_many_equal_challengers_seldom_earns_by_luck():
         figures = compare(table, primary="A", verifiable=True, min_gain=0.2).to_frame()
         lucky += (figures["add_verdict"] == "earns").any()
     assert lucky <= 5
+
+
+def test_a_seat_that_was_run_only_on_the_primarys_failures():
+    only_a = [row for row in rows((0, 0, 0, 170), "solved") if row["seat"] == "A"]
+    add = pair_of(rows((15, 15, 0, 0)) + only_a, verifiable=True, min_gain=0.2).add
+    assert add.guard == "unrepresentative-items"
+
+
+def test_a_seat_that_was_run_on_a_fair_sample_is_judged():
+    only_a = [row for row in rows((80, 0, 0, 80), "other") if row["seat"] == "A"]
+    assert (
+        pair_of(rows((5, 20, 5, 20)) + only_a, verifiable=True, min_gain=0.2).add.verdict == "earns"
+    )
+
+
+def test_no_defect_rate_rescues_a_gain_that_is_under_the_least_wanted():
+    table = critic_rows((40, 16, 4, 140), (0, 0, 0, 200), b={"cost": 0.001})
+    add = pair_of(table, max_cost_per_catch=1, min_gain=0.12).add
+    assert (add.tests["gain"], add.leaning) == ("too-few-items", "no")
+
+
+def test_a_critic_that_flags_everything_is_not_said_to_beat_another():
+    text = " ".join(compare(outcomes(critic_rows((0, 15, 0, 35), (0, 0, 50, 0)))).render().split())
+    assert (
+        "B catches more than A: 50 of 50 caught against 35, with 50 false alarms against 0" in text
+    )

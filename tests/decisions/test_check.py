@@ -53,6 +53,7 @@ def test_each_change_to_a_trial_is_named_alone(critics):
             '"openai:first"\ntemperature = 0',
             ("settings", "first"),
         ),
+        ("bothwrong.toml", "cost_per_call = 0.001", "cost_per_call = 5", ("price", "first")),
         ("bothwrong.toml", "defect_rate = 0.1", "defect_rate = 0.2", ("budget", None)),
     ]
     for path, old, new, doubt in changes:
@@ -229,3 +230,45 @@ def test_a_lock_that_cannot_be_trusted_is_refused_and_kept(old, new, code):
 def test_nothing_recorded_or_stored():
     assert "no-lock" in cli("check", status=2).stderr
     assert "no-stored-run" in cli("history", status=2).stderr
+
+
+def follow(commands):
+    return [cli_json(*shlex.split(command)[1:]) for command in commands][-1]["lock"]["decision"]
+
+
+def test_the_printed_commands_keep_the_flags_and_change_no_budget(critics):
+    critics.write(decision={"defect_rate": 0.1})
+    cli("run", "--max-cost-per-catch", 2)
+    before = cli_json("record")["lock"]["decision"]
+    edit("prompt.md", "sound", "right")
+    assert follow(cli_json("check", status=4)["commands"]) == before
+
+
+def test_a_key_edited_since_the_run_outranks_the_runs_flag(critics):
+    critics.write()
+    cli("run", "--max-cost-per-catch", 2)
+    cli("record")
+    critics.write_config(DECISION | {"max_cost_per_catch": 0.001})
+    assert follow(cli_json("check", status=4)["commands"])["budget"]["max_cost_per_catch"] == 0.001
+    cli("check", status=1)
+
+
+def test_a_decision_about_a_seat_that_was_not_run_is_not_recorded(critics):
+    recorded(critics)
+    critics.write_config(DECISION | {"challenger": "script"}, script=True)
+    assert "decision-not-used" in cli("compare").stderr
+    assert "Run the trial first" in cli("record", status=2).stderr
+
+
+@pytest.mark.parametrize(("old", "new"), [("b-1", "b-2"), (",1.5,", ",60,"), (None, None)])
+def test_imported_results_that_changed_or_are_partly_gone(old, new):
+    table = rows(EARNS, latency=1.5, **KNOWN)
+    cli("record", save(table[::2], "a.csv"), save(table[1::2], "b.csv"), *BUDGET)
+    edit("b.csv", old, new) if old else Path("a.csv").unlink()
+    assert [what for what, _ in doubts(4)] == ["results"]
+
+
+def test_a_lock_in_a_new_folder(critics):
+    recorded(critics)
+    cli("record", "--lock", "new/second.lock")
+    cli("check", "--lock", "new/second.lock")

@@ -113,6 +113,7 @@ def test_markup_is_shown_and_not_run(browser, command):
 def test_no_evidence_leaves_out_replies_and_ids_that_are_item_text(browser, command):
     table = rows((6, 6, 6, 6), "Is the secret plan sound", evidence="secret reply", answer="secret")
     table += [row | {"seat": seat} for seat in "CDE" for row in table[::2]]
+    table += rows((1, 0, 0, 0), "秘密secret", result="unmeasured", reason="No parse: secret")
     assert page_for(command, table).read_text().count("secret") > 50
     file = page_for(command, table, "--no-evidence")
     assert "secret" not in file.read_text()

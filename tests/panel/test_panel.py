@@ -136,3 +136,50 @@ def test_tiny_and_constant_results_are_told_without_a_coefficient(items, format)
 def test_an_impossible_question_is_refused(flags):
     from_misses({"a": between(0, 20), "b": between(10, 40)}).table.write_csv("two.csv")
     assert "error [" in cli("panel", "two.csv", *flags, status=2).stderr
+
+
+def unmeasured_where(table, condition):
+    lost = pl.when(condition).then(pl.lit("unmeasured", RESULT)).otherwise("result")
+    return Outcomes(table.table.with_columns(result=lost))
+
+
+def test_most_seats_cannot_shed_the_hard_items_together():
+    table = from_misses({"steady": between(0, 16), "x": between(20, 24), "y": between(30, 36)})
+    down = (pl.col("seat") != "steady") & (pl.col("item").cast(pl.String).cast(int) >= 120)
+    result = panel(unmeasured_where(table, down), verifiable=True)
+    assert (result.findings.n, result.findings.best[0].seats) == (200, ("steady",))
+    assert "thin-seats" in [warning.code for warning in result.warnings]
+
+
+def test_a_seat_with_no_answers_is_no_vote():
+    table = from_misses({"a": between(0, 60), "b": between(30, 90), "down": between(0, 10)})
+    found = panel(unmeasured_where(table, pl.col("seat") == "down")).findings
+    assert found.no_vote == ("down",)
+    assert found.effective_votes == panel(table, seats=["a", "b"]).findings.effective_votes
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_without_a_verifier_the_panel_is_chosen_for_its_majority(seed):
+    random, half = np.random.default_rng(seed), np.arange(1000) < 500
+    misses = {f"good{n}": random.random(1000) < 0.2 for n in range(3)}
+    for name, strong in {"left": half, "right": ~half}.items():
+        misses[name] = random.random(1000) < np.where(strong, 0.01, 0.8)
+    found = panel(from_misses(misses)).findings
+    assert found.best[1].seats == ("left", "right")
+    assert (found.keep.seats, found.keep.exact) == (("good0", "good1", "good2"), True)
+
+
+def test_a_critic_that_flags_at_random_is_not_kept():
+    random, is_defect = np.random.default_rng(0), np.arange(3000) < 1500
+    misses = {
+        "a": random.random(3000) < np.where(is_defect, 0.5, 0.02),
+        "coin": (random.random(3000) < 0.08) != is_defect,
+    }
+    found = panel(from_misses(misses, truth=np.where(is_defect, "defect", "clean"))).findings
+    assert found.best[1].any_catches.gain.low > 0
+    assert found.keep.seats == ("a",)
+
+
+def test_no_critic_is_kept_without_clean_items():
+    table = from_misses({"a": between(0, 50), "flags-all": between(0, 0)}, truth=["defect"] * 200)
+    assert panel(table).findings.keep is None

@@ -1,6 +1,6 @@
 """Tells shared misses that a missing fact causes from those that it does not."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,12 +25,12 @@ class SharedMisses:
     items: list[str]
 
 
-def shared_misses(analysis: Analysis, among: Collection[str]) -> Iterator[SharedMisses]:
+def shared_misses(analysis: Analysis) -> Iterator[SharedMisses]:
     """Per pair and class, the items that each seat missed in at least half of its runs."""
     grid = analysis.grid
     missed = dict(zip(grid.seats, (grid.miss >= 0.5) & grid.defect, strict=True))
     for a, b in analysis.rows(()).select("a", "b").iter_rows():
-        both = missed[a] & missed[b] & (a in among and b in among)
+        both = missed[a] & missed[b]
         for index in np.unique(grid.class_index[both]):
             items = grid.item[both & (grid.class_index == index)].tolist()
             yield SharedMisses(a, b, grid.classes[index] if index >= 0 else None, items)

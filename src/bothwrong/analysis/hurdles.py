@@ -61,7 +61,7 @@ class Rule:
         above_anyway, below_anyway = change.least > even.most, change.most < even.least
         # With repeats, even A's own copy seems to catch some of A's misses.
         only_luck = plan.is_adding & ~tally.b_ever_better & (gain.value > 0)
-        hangs = np.isinf(even.most) | ((even.least <= gain.value) & (gain.value < even.most))
+        hangs = (even.least <= gain.value) & (gain.value < even.most)  # on what is unknown
         causes = {
             "no-budget": np.full(len(bar), not self.question.has_budget),
             "only-rerun-luck": only_luck,

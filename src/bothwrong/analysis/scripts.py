@@ -11,7 +11,7 @@ from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.pair_rows import whole_if_whole
 from bothwrong.analysis.plans import DEFAULT_MAX_LOSS
 from bothwrong.analysis.standouts import described_scopes
-from bothwrong.analysis.verdicts import MOST_LOST
+from bothwrong.analysis.tally import MOST_LOST
 from bothwrong.stats.counting import Pairs, count_cells
 from bothwrong.stats.sample import A_WRONG, B_RIGHT, B_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
 
@@ -54,7 +54,8 @@ def _cells(grid: Grid, pairs: Pairs) -> Sample:
 
 def _holds_its_own(sample: Sample, items: int) -> bool:
     """Level totals are not enough: no model may catch much that the script misses."""
-    enough = (sample.n >= max(LEAST_ITEMS, (1 - MOST_LOST) * items)) & (sample.count(B_RIGHT) > 0)
+    enough = sample.n >= max(LEAST_ITEMS, (1 - MOST_LOST) * items)
+    enough &= sample.count(B_RIGHT) > sample.count(B_WRONG)  # or nothing handles the class
     lead = sample.difference(ONLY_A_WRONG, ONLY_B_WRONG)
     covers = (sample.count(ONLY_B_WRONG) == 0) | (lead.low > -DEFAULT_MAX_LOSS)
     return bool((enough & (lead.value >= 0) & covers).all())

@@ -13,6 +13,8 @@ def ranked(analysis: Analysis, plan: PlanName, most: int | None = None) -> list[
     """Best first: by verdict, then by how far the gain clears its break-even."""
     verdict = pl.col(f"{plan}_verdict").cast(str).cast(pl.Enum(VERDICT_ORDER))
     margin = pl.col(f"{plan}_gain") - pl.col(f"{plan}_break_even_least").fill_null(0)
+    if not analysis.question.has_budget:
+        margin = pl.col(f"{plan}_gain")
     doubted = pl.col(f"{plan}_leaning").eq_missing("no")
     rows = analysis.rows(analysis.focus).sort(
         verdict, doubted, -margin, nulls_last=True, maintain_order=True

@@ -9,9 +9,13 @@ import numpy as np
 from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.prices import Prices
 from bothwrong.analysis.reruns import RerunSums, sum_reruns
+from bothwrong.stats import significance
 from bothwrong.stats.counting import Pairs, count_cells, successes, tidy
 from bothwrong.stats.intervals import Flags, Floats, ratio
 from bothwrong.stats.sample import Sample
+
+MOST_LOST = 0.2
+_PLAINLY = 0.001
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Tally:
     squares_a: Floats  # the sum of A's squared per-item miss rates
     squares_b: Floats
     b_ever_better: Flags
+    unrepresentative: Flags
     rerun: RerunSums
     share_of_defects: Floats
     verifiable: Flags
@@ -74,6 +79,8 @@ def _tally_scope(
         squares_a=pairs.cross(squares, grid.measured),
         squares_b=pairs.cross(grid.measured, squares),
         b_ever_better=_ever_better(grid, pairs, defects.sample),
+        unrepresentative=_unrepresentative(grid, pairs)
+        | _unrepresentative(grid, Pairs(pairs.b, pairs.a)),
         rerun=sum_reruns(grid, whole.take(whole.clean), pairs),
         share_of_defects=np.full(len(pairs), share),
         verifiable=np.full(len(pairs), can_verify),
@@ -97,6 +104,21 @@ def _side(grid: Grid, pairs: Pairs) -> Side:
         most_only_a = tidy(pairs.cross(may_miss, may_succeed))
         most_only_b = tidy(pairs.cross(may_succeed, may_miss))
     return Side(sample, asked, each[pairs.a] + each[pairs.b] - asked, most_only_a, most_only_b)
+
+
+def _unrepresentative(grid: Grid, pairs: Pairs) -> Flags:
+    """Whether B lacks many of A's items, and A does plainly better or worse on those.
+
+    B may have been run only on A's failures, say, and then its gain is not that of real use.
+    """
+    if grid.asked.all():
+        return np.zeros(len(pairs), bool)
+    shared, own = (
+        (pairs.cross(grid.miss, x), pairs.cross(grid.measured, x))
+        for x in (grid.asked, ~grid.asked)
+    )
+    many = own[1] > MOST_LOST * (own[1] + shared[1])
+    return many & (significance.shares_differ(*shared, *own) < _PLAINLY)
 
 
 def _ever_better(grid: Grid, pairs: Pairs, sample: Sample) -> Flags:

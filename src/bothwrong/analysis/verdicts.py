@@ -6,12 +6,10 @@ from bothwrong.analysis.columns import Columns, estimate, first_true, prefixed
 from bothwrong.analysis.figures import LEAST_ITEMS
 from bothwrong.analysis.hurdles import Hurdle, Rule
 from bothwrong.analysis.plans import Plan, defects_per_item
-from bothwrong.analysis.tally import Tally
+from bothwrong.analysis.tally import MOST_LOST, Tally
 from bothwrong.stats import significance
 from bothwrong.stats.intervals import Flags, Floats, Interval, ratio
 from bothwrong.stats.sample import ONLY_A_WRONG, ONLY_B_WRONG
-
-MOST_LOST = 0.2
 
 
 def verdict(plan: Plan, tally: Tally, rule: Rule) -> Columns:
@@ -43,6 +41,7 @@ def _guards(tally: Tally) -> dict[str, Flags]:
         "too-many-unmeasured": (defects.lost > MOST_LOST * defects.asked + 1e-9),
         "too-few-items": defects.sample.n < LEAST_ITEMS,
         "too-many-unmeasured-clean": clean.lost > MOST_LOST * clean.asked + 1e-9,
+        "unrepresentative-items": tally.unrepresentative,
         "too-few-clusters": defects.sample.too_few_clusters,
     }
 

@@ -10,7 +10,7 @@ from bothwrong.seats import digest
 from bothwrong.trial.prints import ItemPrint
 
 _OF_THE_ITEM = ("item_hash", "truth", "class", "cluster")
-_OF_THE_ANSWER = ("item", "repeat", "result", "pass_rate", "cost")
+_OF_THE_ANSWER = ("item", "repeat", "result", "pass_rate", "cost", "latency", "served_model")
 
 
 def item_prints(outcomes: Outcomes) -> Iterator[ItemPrint]:

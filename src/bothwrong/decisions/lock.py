@@ -29,6 +29,7 @@ class _Table(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class LockedDecision(_Table, frozen=True, kw_only=True):
     plan: PlanName
     primary: str
+    primary_was_chosen: bool = False  # from the results, as none was stated
     challengers: list[str]
     needs: Literal["all", "any"]  # of the challengers to earn; "any" where none was named
     classes: list[str] = []
@@ -36,7 +37,9 @@ class LockedDecision(_Table, frozen=True, kw_only=True):
     budget_stated: Literal["before", "after", "unknown"]  # the results were in
     budget_changes: list[str] = []
     budget: dict[str, Any] = {}
-    configured: dict[str, Any] | None = None  # the [decision] table, to see it change
+    configured: dict[str, Any] | None = (
+        None  # the [decision] table, to see it change; if it applied
+    )
 
 
 class LockedSeat(_Table, frozen=True, kw_only=True):
@@ -45,6 +48,7 @@ class LockedSeat(_Table, frozen=True, kw_only=True):
     model: str | None = None
     served_models: list[str] = []
     oldest_reply: datetime | None = None
+    price: dict[str, float] = {}  # as stated in the configuration
     fingerprint: dict[str, str] = {}
 
 
@@ -52,6 +56,7 @@ class LockedResult(_Table, frozen=True, kw_only=True):
     challenger: str
     classes: list[str] = []
     n: int
+    excluded: int = 0
     cells: dict[str, int | float]
     clean_cells: dict[str, int | float] | None = None
     overlap: OverlapWord

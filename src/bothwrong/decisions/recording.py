@@ -39,7 +39,7 @@ class Terms:
     plan: Literal["add", "replace"]
     stale_after_days: int
     budget_changes: Sequence[str]
-    config: Config
+    configured: dict[str, Any] | None
 
 
 def lock_of(
@@ -132,6 +132,7 @@ def _decision(analysis: Analysis, terms: Terms, *, is_imported: bool) -> LockedD
     return LockedDecision(
         plan=terms.plan,
         primary=rows["a"][0],
+        primary_was_chosen=question.primary is None,
         challengers=sorted(rows["b"]),
         needs="all" if question.challengers else "any",
         classes=sorted(analysis.focus),
@@ -139,7 +140,7 @@ def _decision(analysis: Analysis, terms: Terms, *, is_imported: bool) -> LockedD
         budget_stated="after" if terms.budget_changes else "unknown" if is_imported else "before",
         budget_changes=list(terms.budget_changes),
         budget={name: value for name, value in stated.items() if name not in _NOT_BUDGET},
-        configured=configured_terms(terms.config),
+        configured=terms.configured,
     )
 
 
@@ -157,6 +158,7 @@ def _seats(
             model=seat.model if seat else None,
             served_models=served.get(name, []),
             oldest_reply=_oldest(rows),
+            price=run.details["prices"][name] if run else {},
             fingerprint=dict(seat.fingerprint.parts) if seat else imports.seat_prints(rows),
         )
         yield name, locked
@@ -179,6 +181,7 @@ def _results(analysis: Analysis) -> Iterator[LockedResult]:
                 challenger=pair.b,
                 classes=sorted(scope),
                 n=pair.n,
+                excluded=pair.excluded,
                 cells=_rounded(pair.cells),
                 clean_cells=_rounded(pair.clean_cells) if pair.clean_cells and not scope else None,
                 overlap=pair.overlap,

@@ -1,6 +1,6 @@
 """What a stored run says beyond its outcomes: which seats are models, and what was stated when."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -8,9 +8,28 @@ import msgspec
 import polars as pl
 
 from bothwrong.analysis.steps import Grounding, Steps
+from bothwrong.config import Config
 from bothwrong.outcomes import Outcomes
 from bothwrong.question import Question
+from bothwrong.seats import SeatSpec
 from bothwrong.store import Run, Store
+
+
+def as_stated(
+    config: Config, flags: Mapping[str, Any], seats: Iterable[SeatSpec]
+) -> dict[str, Any]:
+    """What a run keeps in its details, to tell later what was edited since."""
+    return {
+        "flags": flags,
+        "configured": terms(Question(**config.decision.options)),
+        "plan": config.decision.plan,
+        "prices": {seat.name: stated_price(seat) for seat in seats},
+    }
+
+
+def stated_price(seat: SeatSpec) -> dict[str, float]:
+    price = msgspec.structs.asdict(seat.price) if seat.price else {"per_call": seat.cost_per_call}
+    return {name: amount for name, amount in price.items() if amount is not None}
 
 
 def served_models(outcomes: Outcomes) -> dict[str, list[str]]:
@@ -60,10 +79,13 @@ def terms(question: Question, plan: str | None = None) -> dict[str, Any]:
     return changed | ({"plan": plan} if plan else {})
 
 
+def edited(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    return [name for name in sorted({*before, *now}) if before.get(name) != now.get(name)]
+
+
 def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
-    for name in sorted({*before, *now}):
-        if before.get(name) != now.get(name):
-            yield f"{name} from {_shown(before.get(name))} to {_shown(now.get(name))}"
+    for name in edited(before, now):
+        yield f"{name} from {_shown(before.get(name))} to {_shown(now.get(name))}"
 
 
 def _shown(value: Any) -> str:

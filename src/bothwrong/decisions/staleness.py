@@ -1,5 +1,6 @@
 """Holds a lock against the checkout. Nothing here needs a key, a store or the network."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -42,16 +43,27 @@ class Doubt:
 class Checkout:
     def __init__(self, lock: Lock, folder: Path) -> None:
         """`folder` holds the lock file."""
-        self.lock, self.base = lock, folder / lock.origin.folder
-        named = lock.origin.config and self.base / lock.origin.config
+        self.lock, self.base = lock, Path(os.path.normpath(folder / lock.origin.folder))
+        named = self.path(lock.origin.config) if lock.origin.config else None
         is_there = named and (named.exists() or lock.origin.kind == "trial")
         self.config: Config = load_config(named) if is_there else find_config(self.base)
+
+    def path(self, recorded: str) -> Path:
+        """The folder that it starts at may be none of git's, so ".." is resolved by name."""
+        return Path(os.path.normpath(self.base / recorded))
+
+    @property
+    def edited_terms(self) -> list[str]:
+        """The keys of the `[decision]` table that were changed since the record."""
+        was = self.lock.decision.configured
+        return [] if was is None else runs.edited(was, configured_terms(self.config) or {})
 
     @property
     def stale_after_days(self) -> int:
         """The configuration's, if that has changed since the record."""
         configured = self.config.decision.stale_after_days
-        return self.lock.decision.stale_after_days if configured is None else configured
+        applies = configured is not None and self.lock.decision.configured is not None
+        return (configured or 0) if applies else self.lock.decision.stale_after_days
 
     @cached_property
     def trial(self) -> Trial:
@@ -60,6 +72,7 @@ class Checkout:
     def doubts(self) -> Iterator[Doubt]:
         changes = {"trial": self._trial, "exam": self._exam, "import": self._import}
         yield from changes[self.lock.origin.kind]()
+        yield from self._prices()
         yield from self._budget()
         yield from self._versions()
         yield from self._age()
@@ -82,15 +95,15 @@ class Checkout:
         origin, seats = self.lock.origin, filter(None, map(self.seat, self.lock.seats))
         now = {seat.name: player(seat, "writer").run_seat.fingerprint.parts for seat in seats}
         yield from self._seat_changes(now)
-        if gone := [path for path in origin.paths if not (self.base / path).exists()]:
+        if gone := [path for path in origin.paths if not self.path(path).exists()]:
             yield Doubt("stale", "source", f"The exam's source {gone[0]} is gone.")
             return
-        project = origin.project and self.base / origin.project
+        project = origin.project and self.path(origin.project)
         settings = read_settings(self.config.exam, self.config.folder, project=project)
-        prints = asdict(fingerprint([self.base / path for path in origin.paths], settings))
+        prints = asdict(fingerprint([self.path(path) for path in origin.paths], settings))
         for part in (part for part in prints if prints[part] != origin.fingerprints[part]):
             yield Doubt("stale", part, f"The exam's {part} changed.")
-        file = self.base / origin.mutants_file if origin.mutants_file else None
+        file = self.path(origin.mutants_file) if origin.mutants_file else None
         if mutants_print(self.config, file) != origin.fingerprints["mutants"]:
             message = "The exam's mutant file, equivalent marks or test command changed."
             yield Doubt("stale", "mutants", message)
@@ -99,7 +112,10 @@ class Checkout:
         """Logs are seldom kept in git. Without them, the dates and versions are all there is."""
         if not self.has_sources:
             return
-        paths = [self.base / path for path in self.lock.origin.paths]
+        paths = [self.path(path) for path in self.lock.origin.paths]
+        if gone := [path for path in paths if not path.exists()]:
+            yield Doubt("stale", "results", f"{gone[0]} is gone.", remedy="record")
+            return
         outcomes = readers.read(paths, **cast(Any, self.lock.origin.reading))
         seats = [seat for seat in outcomes.seats if seat in self.lock.seats]
         now = {s: imports.seat_prints(outcomes.table.filter(pl.col("seat") == s)) for s in seats}
@@ -111,8 +127,7 @@ class Checkout:
 
     @property
     def has_sources(self) -> bool:
-        paths = self.lock.origin.paths
-        return bool(paths) and all((self.base / path).exists() for path in paths)
+        return any(self.path(path).exists() for path in self.lock.origin.paths)
 
     def _seat_changes(self, now: Mapping[str, Mapping[str, str]]) -> Iterator[Doubt]:
         for name, was in self.lock.seats.items():
@@ -152,6 +167,11 @@ class Checkout:
             yield Doubt("stale", "labels", "Labels changed.")
         if "classes" in changed and not added:
             yield Doubt("stale", "classes", "Items moved between classes or clusters.")
+
+    def _prices(self) -> Iterator[Doubt]:
+        for name, was in self.lock.seats.items():
+            if was.role and (seat := self.seat(name)) and runs.stated_price(seat) != was.price:
+                yield Doubt("stale", "price", f"The stated price of {name} changed.", name)
 
     def _budget(self) -> Iterator[Doubt]:
         was, now = self.lock.decision.configured, configured_terms(self.config)

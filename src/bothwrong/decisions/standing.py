@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -39,38 +39,54 @@ def remedies(checkout: Checkout, doubts: Sequence[Doubt], path: Path) -> Iterato
         return
     if (folder := os.path.relpath(checkout.base)) != ".":
         yield shlex.join(["cd", folder])
-    arguments = checkout.lock.origin.arguments
-    if arguments and wanted != {"record"}:
+    origin, asked = checkout.lock.origin, _question_flags(checkout)
+    if origin.arguments and wanted != {"record"}:
         seats = dict.fromkeys(doubt.seat for doubt in doubts if doubt.remedy == "remeasure")
-        afresh = [word for seat in seats for word in ("--remeasure", str(seat))]
-        place = arguments.index("--") if "--" in arguments else len(arguments)
-        yield shlex.join(["bothwrong", *arguments[:place], *afresh, *arguments[place:]])
-    yield shlex.join(["bothwrong", "record", *_record_arguments(checkout, path)])
+        # An exam's arguments hold its own flags already.
+        flags = _words({**(asked if origin.kind == "trial" else {}), "remeasure": list(seats)})
+        place = [*origin.arguments, "--"].index("--")
+        yield shlex.join(
+            ["bothwrong", *origin.arguments[:place], *flags, *origin.arguments[place:]]
+        )
+    sources = origin.paths if origin.kind == "import" else []
+    flags = _words(origin.reading | asked | _record_flags(checkout, path))
+    yield shlex.join(["bothwrong", "record", *sources, *flags])
 
 
-def _record_arguments(checkout: Checkout, path: Path) -> Iterator[str]:
-    """All that the record was given and the configuration does not give, to be given again."""
-    lock, decision = checkout.lock, checkout.lock.decision
-    configured = {"plan": "add", **(decision.configured or {})}
+def _question_flags(checkout: Checkout) -> dict[str, Any]:
+    decision = checkout.lock.decision
     asked = {
-        "primary": decision.primary,
+        "primary": [] if decision.primary_was_chosen else decision.primary,
         "challengers": decision.challengers if decision.needs == "all" else [],
         "classes": decision.classes,
         **decision.budget,
-        "plan": decision.plan,
     }
-    flags = {name: value for name, value in asked.items() if value != configured.get(name, [])}
-    if (
-        checkout.config.decision.stale_after_days is None
-        and decision.stale_after_days != DEFAULT_STALE_AFTER_DAYS
-    ):
+    return _not_configured(checkout, asked)
+
+
+def _record_flags(checkout: Checkout, path: Path) -> dict[str, Any]:
+    decision, days = checkout.lock.decision, checkout.config.decision.stale_after_days
+    flags = _not_configured(checkout, {"plan": decision.plan})
+    if days is None and decision.stale_after_days != DEFAULT_STALE_AFTER_DAYS:
         flags["stale_after_days"] = decision.stale_after_days
     if (name := os.path.relpath(path, checkout.base)) != FILE_NAME:
         flags["lock"] = name
-    if lock.origin.kind == "import":
-        yield from lock.origin.paths
-    for name, value in (lock.origin.reading | flags).items():
-        yield from _as_flag("--" + _SINGULAR.get(name, name).replace("_", "-"), value)
+    return flags
+
+
+def _not_configured(checkout: Checkout, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """What only a flag gave. A key that was edited since is the user's later word."""
+    configured = {"plan": "add", **(checkout.lock.decision.configured or {})}
+    return {
+        name: value
+        for name, value in asked.items()
+        if value != configured.get(name, []) and name not in checkout.edited_terms
+    }
+
+
+def _words(flags: Mapping[str, Any]) -> list[str]:
+    named = {"--" + _SINGULAR.get(n, n).replace("_", "-"): value for n, value in flags.items()}
+    return [word for flag, value in named.items() for word in _as_flag(flag, value)]
 
 
 def _as_flag(flag: str, value: Any) -> list[str]:

@@ -51,6 +51,10 @@ def recorded(lock: Lock, lead: str) -> Iterator[Block]:
     yield Lines([f"{lead}, from {oldest}:", *(f"  {line}" for line in _verdicts(lock))])
     yield Lines(lock.steps or list(_budget(lock)))
     yield _results(lock)
+    if excluded := max(result.excluded for result in lock.deciding):
+        yield Lines(
+            [f"Left out: {excluded:,} of the items, which not both seats were measured on."]
+        )
 
 
 def _verdicts(lock: Lock) -> Iterator[str]:

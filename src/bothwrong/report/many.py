@@ -100,7 +100,9 @@ def _against_primary(pairs: Sequence[Pair], a: str) -> Iterator[str]:
     level = [pair.b for pair in pairs if pair.level_on_different_items]
     idle = [pair.b for pair in pairs if pair.misses_inside in ("same", "a-inside-b")]
     groups = {
-        f"Beats {a}": better,
+        f"Catches more than {a}, false alarms aside"
+        if pairs[0].clean_cells
+        else f"Beats {a}": better,
         f"Ahead of {a}, though that may be chance": ahead,
         f"Level with {a} but on different items, so not interchangeable": level,
         f"Repeats every one of {a}'s misses, and adds nothing": idle,

@@ -40,7 +40,7 @@ def headline(pairs: Sequence[Pair], *, introduce: bool = True) -> str:
 
 def pooled(pair: Pair, classes: Sequence[Pair]) -> str:
     """The word for all classes together, which is worth giving only when no class has one."""
-    if pair.overlap not in _HOW or len(classes) < 2 or any(c.overlap in _HOW for c in classes):
+    if pair.overlap not in _HOW or not classes or any(c.overlap in _HOW for c in classes):
         return ""
     names = Labels.of(pair)
     caution = "" if pair.overlap == "apart" else ", as easy and hard classes can make any pair seem"
@@ -58,10 +58,14 @@ def remarks(pair: Pair) -> Iterator[str]:
     a, b, n = names.a, names.b, f"{pair.n:,}"
     right_a, right_b = count(pair.n - cells.a_wrong), count(pair.n - cells.b_wrong)
     totals = f"{right_b} of {n} {'caught' if pair.clean_cells else 'right'} against {right_a}"
+    if (clean := pair.clean_cells) and clean.n:  # a critic can catch more just by flagging more
+        totals += f", with {count(clean.b_wrong)} false alarms against {count(clean.a_wrong)}"
     if pair.standing == "b-better":
-        yield f"{b} beats {a}: {totals} ({p_value(pair.difference_p or 0)})."
+        beats = "catches more than" if clean else "beats"
+        yield f"{b} {beats} {a}: {totals} ({p_value(pair.difference_p or 0)})."
     elif pair.standing == "b-ahead" and not pair.level_on_different_items:
-        yield f"{b} did better than {a} here, {totals}, though that may be chance."
+        led = "caught more" if clean else "did better"
+        yield f"{b} {led} than {a} here, {totals}, though that may be chance."
     if pair.level_on_different_items:
         same = "Equal" if pair.standing == "level" else "Similar"
         yield (
@@ -142,6 +146,8 @@ def coefficients(pair: Pair) -> str:
 def advice(pair: Pair) -> str | None:
     """What to do about an overlap that could not be told."""
     cells = pair.cells
+    if pair.phi.reason == "too-few-items" and pair.unmeasured > pair.n:
+        return f"Too hard: both seats answered {pair.n} of {pair.n + pair.unmeasured:,}."
     if pair.phi.reason == "too-few-items":
         return f"Too small: {counted(pair.n, 'item')}. Aim for 40 to 60 per class."
     if pair.phi.reason == "too-few-misses":

@@ -134,7 +134,9 @@ def left_out(pair: Pair) -> str:
 
 def _latency(pair: Pair) -> str:
     added, b = pair.add.added_latency, Labels.of(pair).b
-    return "" if added is None else f"Calling {b} adds {seconds(added)} at the median."
+    return (
+        "" if added is None or not pair.n else f"Calling {b} adds {seconds(added)} at the median."
+    )
 
 
 def _allows_for_clusters(pair: Pair) -> bool:

@@ -19,7 +19,7 @@ _FRONTIER_SHOWN, _SEATS_SHOWN = 5, 12
 def document(found: PanelFindings, detail: bool) -> Iterator[Block]:
     yield Lines([votes(found), all_miss(found), *recommendation(found), *idle_seats(found)])
     yield rules_table(found)
-    yield choices_table(found, found.best, "best panel")
+    yield from best_tables(found)
     yield Lines(list(filter(None, notes(found))))
     if found.frontier:
         shown = found.frontier if detail else steps_down(found.frontier, _FRONTIER_SHOWN)
@@ -51,9 +51,11 @@ def votes(found: PanelFindings) -> str:
         why = WITHHELD[estimate.reason or ""]
         return f"How many independent votes these {seats} give cannot be told: {why}."
     worth = with_limits(estimate, lambda value: f"{value:.1f}")
-    return (
-        f"These {seats} are worth {worth} independent votes (mean phi "
-        f"{numbers.coefficient(found.mean_phi)} on {counted(found.n, noun(found))})."
+    voters = counted(len(found.seats) - len(found.no_vote), "seat")
+    return sentences(
+        f"These {voters} are worth {worth} independent votes (mean phi",
+        f"{numbers.coefficient(found.mean_phi)} on {counted(found.n, noun(found))}).",
+        f"Not counted, for want of a phi: {listed(found.no_vote)}." * bool(found.no_vote),
     )
 
 
@@ -68,15 +70,16 @@ def all_miss(found: PanelFindings) -> str:
 def recommendation(found: PanelFindings) -> Iterator[str]:
     keep = found.keep
     if not (keep and (score := found.usable(keep))):
-        small = found.any_catches.miss_rate.value is None
-        yield "Too few items to choose on: add more." if small else "No panel fits the limits."
+        yield _why_none(found)
         return
     yield f"Keep {listed(keep.seats, most=len(keep.seats))}."
     subject = "It misses" if keep.size == 1 else "Together they miss"
     if keep.size > 1 and not found.any_catch_is_usable:
         subject = "Their majority misses"
     cost = "" if keep.cost_per_item is None else f", for {dollars(keep.cost_per_item)} an item"
-    larger = any(choice.size > keep.size and choice.seats for choice in found.best)
+    larger = any(
+        choice.size > keep.size and choice.seats for choice in found.best_majority or found.best
+    )
     yield "  " + sentences(
         f"{subject} {share(score.miss_rate)} of {noun(found)}s{cost}.",
         f"The gain over one seat is {share(score.gain)}." * (keep.size > 1),
@@ -93,6 +96,14 @@ def recommendation(found: PanelFindings) -> Iterator[str]:
             "  That is by majority, since nothing is known to tell which seat is right. If tests "
             "or a checker can, pass --verifiable."
         )
+
+
+def _why_none(found: PanelFindings) -> str:
+    if found.any_catches.miss_rate.value is None:
+        return "Too few items to choose on: add more."
+    if found.is_critic and not found.clean_n:
+        return "No panel can be recommended until false alarms are measured."
+    return "No panel fits the limits."
 
 
 def idle_seats(found: PanelFindings) -> Iterator[str]:
@@ -140,6 +151,19 @@ def _alarms(found: PanelFindings, score: Score | None) -> list[str]:
     return [count(score.false_alarm_count or 0) + rate]
 
 
+def best_tables(found: PanelFindings) -> Iterator[Table]:
+    if found.any_catch_is_usable:
+        yield choices_table(found, found.best, "best panel")
+        return
+    scores = [choice.majority for choice in found.best_majority]
+    rows = [
+        [panel_name(choice), *((_misses(s), _rate(s.miss_rate)) if s else ("-", "-"))]
+        for choice, s in zip(found.best_majority, scores, strict=True)
+    ]
+    yield Table(["best by majority", f"misses\nof {found.n:,}", "majority misses"], rows, "lrr")
+    yield choices_table(found, found.best, "best with a verifier")
+
+
 def choices_table(found: PanelFindings, choices: Sequence[Choice], heading: str) -> Table:
     scores = [choice.any_catches for choice in choices]
     columns = {
@@ -148,9 +172,6 @@ def choices_table(found: PanelFindings, choices: Sequence[Choice], heading: str)
         "all miss": [_rate(score.miss_rate) if score else "-" for score in scores],
         "apparent": [_or_dash(percent, choice.apparent_miss_rate) for choice in choices],
     }
-    if not found.any_catch_is_usable:
-        majorities = (choice.majority for choice in choices)
-        columns["majority misses"] = [_rate(s.miss_rate) if s else "-" for s in majorities]
     for header in _alarm_header(found):
         columns[header] = [_alarms(found, score)[0] for score in scores]
     if found.frontier:
@@ -188,7 +209,7 @@ def notes(found: PanelFindings) -> Iterator[str]:
     if found.most_false_alarms is not None:
         yield f"Panels were held to {percent(found.most_false_alarms)} false alarms."
     if found.left_out:
-        yield f"Left out: {counted(found.left_out, 'item')} that most seats were not measured on."
+        yield f"Left out: {counted(found.left_out, 'item')} that no seat was measured on."
 
 
 def seats_table(found: PanelFindings) -> Table:
@@ -211,6 +232,7 @@ def payload(found: PanelFindings) -> dict[str, Any]:
         "all_miss": plain(found.any_catches.miss_rate),
         "seats": seats,
         "best": [_choice_json(choice) for choice in found.best],
+        "best_majority": [_choice_json(choice) for choice in found.best_majority],
         "frontier": [_choice_json(choice) for choice in found.frontier],
         "keep": found.keep and list(found.keep.seats),
     }
@@ -223,7 +245,7 @@ def _choice_json(choice: Choice) -> dict[str, Any]:
 
 
 def flat_table(found: PanelFindings) -> pl.DataFrame:
-    lists = {"best": found.best, "frontier": found.frontier}
+    lists = {"best": found.best, "best_majority": found.best_majority, "frontier": found.frontier}
     rows = [_flat(kind, choice, found) for kind, each in lists.items() for choice in each]
     return pl.DataFrame(rows, infer_schema_length=None)
 

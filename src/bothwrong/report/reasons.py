@@ -152,6 +152,12 @@ class Explained:
                 "hold for those alone.",
                 f"Too narrow: draw items from at least {LEAST_CLUSTERS} clusters.",
             )
+        if guard == "unrepresentative-items":
+            return Reason(
+                f"Only one seat has {pair.excluded - pair.unmeasured:,} of the items, and does "
+                "plainly better or worse on those, so the shared ones are no fair sample.",
+                "Run both seats on the same items, or name a class that both have with --class.",
+            )
         lost, n, kind = pair.unmeasured, pair.n, "defects" if pair.clean_cells else "items"
         if guard == "too-many-unmeasured-clean" and pair.clean_cells:
             lost, n, kind = pair.clean_unmeasured, pair.clean_cells.n, "clean items"

@@ -82,7 +82,7 @@ def _findings(findings: Sequence[Grounding]) -> Iterator[str]:
         whose = f", {each.a} and {each.b}" if several else ""
         place = f"  {each.of_class or 'All items'}{whose}"
         if not each.asked:
-            yield f"{place}: none of {each.shared:,} shared misses has a reference and an answer."
+            yield f"{place}: none of {each.shared:,} shared misses could be asked again."
             continue
         asked = counted(each.asked, "shared miss", "shared misses")
         yield (

@@ -12,7 +12,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from bothwrong.stats.counting import Indices, Matrix
-from bothwrong.stats.intervals import Floats
+from bothwrong.stats.intervals import Flags, Floats
 
 FOLDS = 10
 _HALVES = (np.arange(FOLDS) - np.arange(FOLDS)[:, None]) % FOLDS < FOLDS // 2
@@ -61,6 +61,12 @@ class Problem:
     most_cost: float = np.inf
     most_false_alarms: float = 1.0
     required: int | None = None  # a seat that every panel must hold
+
+    def allows(self, members: Indices) -> Flags:
+        allowed = self.cost[members].sum(axis=1) <= self.most_cost * (1 + 1e-9)
+        if self.required is not None:
+            allowed &= (members == self.required).any(axis=1)
+        return np.asarray(allowed)
 
 
 @dataclass(frozen=True)
@@ -130,10 +136,7 @@ class _Scorer:
         members = np.hstack([left.repeat(len(right), axis=0), np.tile(right, (len(left), 1))])
         members.sort(axis=1)
         cost = problem.cost[members].sum(axis=1)
-        allowed = (cost <= problem.most_cost * (1 + 1e-9)) & (np.diff(members) > 0).all(axis=1)
-        if problem.required is not None:
-            allowed &= (members == problem.required).any(axis=1)
-        chosen = np.flatnonzero(allowed)
+        chosen = np.flatnonzero(problem.allows(members) & (np.diff(members) > 0).all(axis=1))
         if view is not None:  # growing reaches one panel by several roads
             chosen = chosen[np.unique(members[chosen], axis=0, return_index=True)[1]]
         misses, members, cost = self._misses(left, right)[:, chosen], members[chosen], cost[chosen]

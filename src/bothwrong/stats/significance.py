@@ -46,6 +46,14 @@ def mcnemar(only_a: Floats, only_b: Floats) -> Floats:
     return np.where(fewer == more, 1.0, np.minimum(2 * special.betainc(more, fewer + 1, 0.5), 1))
 
 
+def shares_differ(hits: Floats, total: Floats, other_hits: Floats, other_total: Floats) -> Floats:
+    """A two-sided z test on two independent shares."""
+    pooled = ratio(hits + other_hits, total + other_total)
+    variance = np.maximum(pooled * (1 - pooled), 0) * (ratio(1, total) + ratio(1, other_total))
+    z = ratio(ratio(hits, total) - ratio(other_hits, other_total), np.sqrt(variance))
+    return np.asarray(2 * special.ndtr(-abs(z)))
+
+
 def mean_above_zero(
     total: Floats, squares: Floats, n: Floats, effect: Floats, degrees: Floats
 ) -> Floats:

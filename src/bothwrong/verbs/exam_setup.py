@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
-from bothwrong.analysis.choice import resolve
 from bothwrong.analysis.figures import LEAST_ITEMS, LEAST_MISSES
 from bothwrong.config import MOST_REPEATS
+from bothwrong.decisions.runs import as_stated
 from bothwrong.errors import InputError, Notice
 from bothwrong.exams.grader import Grader, Progress
 from bothwrong.exams.mutants import Edit
@@ -28,6 +28,7 @@ from bothwrong.question import Question, QuestionOptions
 from bothwrong.runner import Watcher
 from bothwrong.stats.sample import LEAST_CLUSTERS
 from bothwrong.verbs.grade import GradingOptions, config_at, edits_for, open_grader
+from bothwrong.verbs.stated import exact_flags, if_it_applies, layered
 
 _NEEDS = Needs(items=LEAST_ITEMS, misses=LEAST_MISSES, functions=LEAST_CLUSTERS)
 _COUNTS = {"repeats": MOST_REPEATS, "max_items": 10**5, "max_mutants": 10**6, "per_function": 100}
@@ -81,16 +82,8 @@ class ExamSetup:
 
     def budget(self, grader: Grader) -> tuple[QuestionOptions, list[Notice]]:
         """The flags over the `[decision]` table, unless that is about other seats or classes."""
-        writers = [writer.name for writer in self.cast.writers]
-        files = list(grader.sources) if len(grader.sources) > 1 else []
-        configured, notices = self._config.decision.options, []
-        if stranger := _stranger(Question(**configured), writers, files):
-            why = f"[decision] is about '{stranger}', which is no part of this exam"
-            configured, notices = {}, [Notice("decision-not-used", f"{why}, so it was not used.")]
-        stated = self._flags(grader)
-        if "costs" in stated:
-            stated["costs"] = {**configured.get("costs", {}), **stated["costs"]}
-        budget = cast(QuestionOptions, {**configured, **stated})
+        configured, notices = if_it_applies(self._config.decision.options, *self._names(grader))
+        budget = cast(QuestionOptions, layered(configured, self._flags(grader)))
         question = Question(**budget)
         if question.challengers and {*question.challengers} == {question.primary}:
             raise InputError("one-seat", f"'{question.primary}' is both primary and challenger.")
@@ -127,7 +120,7 @@ class ExamSetup:
         given, file = self._options, self._options.get("mutants")
         return {
             "command": "exam",
-            "flags": self._flags(grader),
+            **as_stated(self._config, self._flags(grader), (w.seat for w in self.cast.writers)),
             "paths": [_portable(path) for path in self._paths],
             "project": _portable(given["project"]) if "project" in given else None,
             "config": self._config.path and _portable(self._config.path),
@@ -135,14 +128,16 @@ class ExamSetup:
             "mutants_file": _portable(file) if isinstance(file, str | Path) else None,
             "equivalent": sorted(equivalents.marks_of(grader, given.get("equivalent", ()))),
             "repeats": given.get("repeats", 1),
-            "plan": self._config.decision.plan,
             "arguments": self._arguments(),
         }
 
     def _flags(self, grader: Grader) -> dict[str, Any]:
+        return exact_flags(self._those_of(QuestionOptions), *self._names(grader))
+
+    def _names(self, grader: Grader) -> tuple[list[str], list[str]]:
+        """The seats and classes that the exam's outcomes will have."""
         writers = [writer.name for writer in self.cast.writers]
-        files = list(grader.sources) if len(grader.sources) > 1 else []
-        return _with_full_names(self._those_of(QuestionOptions), writers, files)
+        return writers, list(grader.sources) if len(grader.sources) > 1 else []
 
     def _supply(self, grader: Grader, ask: Ask) -> Supply:
         given = self._options
@@ -188,23 +183,6 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError("bad-exam-option", problem)
     insist_on_one_origin(given)
     return given
-
-
-def _stranger(question: Question, writers: Sequence[str], files: Sequence[str]) -> str | None:
-    seats = filter(None, [question.primary, *question.challengers, *question.costs])
-    others = [seat for seat in seats if seat not in writers]
-    return next(iter(others + [name for name in question.classes if name not in files]), None)
-
-
-def _with_full_names(flags: Any, writers: Sequence[str], files: Sequence[str]) -> dict[str, Any]:
-    question = Question(**flags)
-    full = {
-        "primary": question.primary and resolve(question.primary, writers),
-        "challengers": [resolve(name, writers) for name in question.challengers],
-        "classes": [resolve(name, files, "class") for name in question.classes],
-        "costs": {resolve(name, writers): cost for name, cost in question.costs.items()},
-    }
-    return {name: full.get(name, value) for name, value in flags.items()}
 
 
 def _as_flags(name: str, value: Any) -> list[str]:

@@ -14,10 +14,12 @@ from bothwrong.trial.grading import Grader
 class GroundingRound:
     def __init__(self, trial: Trial, analysis: Analysis) -> None:
         self._trial = trial
-        self._shared = list(shared_misses(analysis, grounding.can_be_told(trial)))
+        self._shared = list(shared_misses(analysis))
+        can_be_told = set(grounding.can_be_told(trial))
         items: dict[str, set[str]] = defaultdict(set)
         for shared in self._shared:
-            for seat in (shared.a, shared.b):
+            seats = {shared.a, shared.b}
+            for seat in seats if seats <= can_be_told else ():
                 items[seat].update(shared.items)
         self.jobs = list(grounding.jobs(trial, items))
 

@@ -10,7 +10,7 @@ import msgspec
 import polars as pl
 
 from bothwrong.analysis.comparison import Analysis
-from bothwrong.config import Config, Plan, find_config, load_config
+from bothwrong.config import Config, Decision, Plan, find_config, load_config
 from bothwrong.decisions import recording, runs
 from bothwrong.decisions.lock import FILE_NAME, Lock, read_lock, write_lock
 from bothwrong.decisions.recording import DEFAULT_STALE_AFTER_DAYS, Terms
@@ -24,6 +24,7 @@ from bothwrong.store import Store
 from bothwrong.verbs.compare import CompareOptions
 from bothwrong.verbs.result import Result
 from bothwrong.verbs.sources import analyse, split_options
+from bothwrong.verbs.stated import NOT_USED
 
 
 class Record(Result):
@@ -70,7 +71,9 @@ def _of_run(analysis: Analysis, folder: str, stated: tuple[Plan | None, int | No
     with Store(create=False) as store:
         run, outcomes = store.latest()
         config = load_config(run.details["config"]) if run.details["config"] else find_config()
-        terms = _terms(config, *stated)
+        if run.kind == "trial" and (unused := _unused(analysis)):
+            raise InputError("bad-decision", f"{unused} Run the trial first.")
+        terms = _terms(analysis, config, *stated)
         changes = runs.budget_changes(store, run, outcomes, analysis.question, terms.plan)
     if analysis.steps:
         analysis.steps = replace(analysis.steps, budget_changes=changes)
@@ -93,7 +96,7 @@ def _of_import(
     paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     kept = paths if len(paths) == len(sources) else []  # a data frame cannot be read again
     origin = recording.origin_of_import(analysis.outcomes, kept, reading, config, folder)
-    terms = _terms(config, *stated)
+    terms = _terms(analysis, config, *stated)
     made = recording.lock_of(analysis, origin, None, terms, ())
     if earlier is None or earlier.seats != made.seats:
         return made
@@ -103,12 +106,18 @@ def _of_import(
     return recording.lock_of(analysis, origin, None, replace(terms, budget_changes=changes), ())
 
 
-def _terms(config: Config, plan: Plan | None, days: int | None) -> Terms:
-    decision = config.decision
+def _unused(analysis: Analysis) -> str:
+    """Why the `[decision]` table was not used, if it was not."""
+    return next((each.message for each in analysis.warnings if each.code == NOT_USED), "")
+
+
+def _terms(analysis: Analysis, config: Config, plan: Plan | None, days: int | None) -> Terms:
+    decision = Decision() if _unused(analysis) else config.decision
+    configured = None if _unused(analysis) else recording.configured_terms(config)
     if plan not in (None, "add", "replace") or (days or 0) < 0:
         raise InputError("bad-decision", "The plan is add or replace, and days are 0 or more.")
     if None not in (days, decision.stale_after_days) and days != decision.stale_after_days:
         problem = f"{config.path} sets stale_after_days, and `check` goes by that. Change it there."
         raise InputError("bad-decision", problem)
     limits = (days, decision.stale_after_days, DEFAULT_STALE_AFTER_DAYS)
-    return Terms(plan or decision.plan, next(x for x in limits if x is not None), (), config)
+    return Terms(plan or decision.plan, next(x for x in limits if x is not None), (), configured)

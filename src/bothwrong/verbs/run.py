@@ -8,11 +8,10 @@ from typing import Any, Literal, Unpack, cast, overload
 
 import polars as pl
 
-from bothwrong.analysis.choice import resolve
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.config import load_config
 from bothwrong.decisions.lineage import lineage_warnings
-from bothwrong.decisions.runs import steps_of
+from bothwrong.decisions.runs import as_stated, steps_of
 from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import Outcomes
 from bothwrong.question import Question, QuestionOptions
@@ -27,7 +26,7 @@ from bothwrong.trial.grounding import insist_on_references
 from bothwrong.verbs.compare import Comparison
 from bothwrong.verbs.grounding import GroundingRound
 from bothwrong.verbs.result import Result
-from bothwrong.verbs.sources import layered
+from bothwrong.verbs.stated import exact_flags, layered, stranger
 
 
 class RunOptions(QuestionOptions, total=False):
@@ -115,7 +114,7 @@ class _Sitting:
         names = [typed] if isinstance(typed, str) else typed
         self._remeasure = [trial.config.seat_name(name) for name in names]
         self._budget = stated_question(trial, flags)
-        self._flags = _with_exact_names(flags, list(trial.config.seats), trial.items.classes)
+        self._flags = exact_flags(flags, list(trial.config.seats), trial.items.classes)
         self._notices = (*lineage_warnings(trial.config.seats.values()), *trial.warnings())
         if options.get("grounding"):
             insist_on_references(trial)
@@ -169,14 +168,13 @@ class _Sitting:
     def _details(self) -> dict[str, Any]:
         trial = self._trial
         return {
+            **as_stated(trial.config, self._flags, trial.config.seats.values()),
             "config": str(trial.config.path),
-            "flags": self._flags,
             "items": len(trial.items.rows),
             "repeats": trial.repeats,
             "classes": trial.items.classes,
             "columns": trial.columns,
             "has_references": trial.has_references,
-            "plan": trial.config.decision.plan,
             "fingerprints": trial.fingerprints(),
         }
 
@@ -196,33 +194,14 @@ def stated_question(trial: Trial, flags: Any) -> QuestionOptions:
         message = f"A trial compares two seats or more, and {trial.config.path} has {len(seats)}."
         raise InputError("too-few-seats", f"{message} Add a [seats.NAME] table.")
     configured = trial.config.decision.options
-    for name, known, kind in _names(Question(**configured), seats, classes):
-        if name not in known:
-            problem = f"[decision] names the {kind} '{name}', which the trial lacks."
-            raise InputError("bad-config", f"{problem} It has: {', '.join(known) or 'none'}.")
-    exact = _with_exact_names(flags, seats, classes)
-    stated = {name: value for name, value in layered(configured, exact).items() if value != {}}
+    if other := stranger(configured, seats, classes):
+        known = ", ".join(seats if other.startswith("the seat") else classes) or "none"
+        problem = f"[decision] names {other}, which the trial lacks."
+        raise InputError("bad-config", f"{problem} It has: {known}.")
+    stated = layered(configured, exact_flags(flags, seats, classes))
     question = Question(**stated)
     if question.challengers and set(question.challengers) == {question.primary}:
         raise InputError("too-few-seats", f"'{question.primary}' cannot be its own challenger.")
     if trial.items.is_critic and all(item.label == "clean" for item in trial.items.rows):
         raise InputError("no-defects", f"Every item in {trial.items.name} is labelled clean.")
     return cast(QuestionOptions, stated)
-
-
-def _with_exact_names(flags: Any, seats: list[str], classes: list[str]) -> dict[str, Any]:
-    typed = Question(**flags)
-    exact = {
-        "primary": typed.primary and resolve(typed.primary, seats),
-        "challengers": [resolve(name, seats) for name in typed.challengers],
-        "classes": [resolve(name, classes, "class") for name in typed.classes],
-        "costs": {resolve(name, seats): cost for name, cost in typed.costs.items()},
-    }
-    return {name: exact.get(name, value) for name, value in flags.items()}
-
-
-def _names(
-    question: Question, seats: list[str], classes: list[str]
-) -> list[tuple[str, list[str], str]]:
-    named = filter(None, [question.primary, *question.challengers, *question.costs])
-    return [(n, seats, "seat") for n in named] + [(n, classes, "class") for n in question.classes]

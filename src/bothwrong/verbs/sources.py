@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from bothwrong import readers
-from bothwrong.analysis.choice import with_exact_names
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.analysis.steps import Steps
 from bothwrong.errors import Notice
 from bothwrong.outcomes import Evidence, Outcomes
 from bothwrong.question import Question
 from bothwrong.readers import ReadOptions, SourceLike
+from bothwrong.verbs.stated import exact_flags, if_it_applies, layered
 
 _CONFIG = Path("bothwrong.toml")
 
@@ -39,11 +39,10 @@ def load_with_question(
     if not sources:
         return _latest_run(flags)
     outcomes = load(sources, **reading)
-    configured = _configured(outcomes, _CONFIG)
+    configured, notices = if_it_applies(_configured(_CONFIG), outcomes.seats, outcomes.classes)
     if used := sorted(configured.keys() - flags.keys()):
-        note = Notice("decision-configured", f"Took {', '.join(used)} from {_CONFIG}.")
-        outcomes = replace(outcomes, warnings=(*outcomes.warnings, note))
-    return outcomes, Question(**layered(configured, flags)), None
+        notices.append(Notice("decision-configured", f"Took {', '.join(used)} from {_CONFIG}."))
+    return _warned(outcomes, notices), Question(**layered(configured, flags)), None
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[Any, Any]:
@@ -62,39 +61,28 @@ def fetch_evidence(values: Iterable[str]) -> dict[str, Evidence]:
 
 
 def _latest_run(flags: Mapping[str, Any]) -> tuple[Outcomes, Question, Steps | None]:
-    from bothwrong.decisions.runs import steps_of
+    """The run's own flags stand, but for those whose key in the table was edited since."""
+    from bothwrong.decisions import runs
     from bothwrong.store import Store
 
     with Store(create=False) as store:
         run, outcomes = store.latest()
-        configured = _configured(outcomes, Path(run.details.get("config") or _CONFIG))
-        # What the run took from the configuration is taken afresh; its own flags stand.
-        question = Question(**layered(configured, run.details.get("flags", {}), flags))
-        question = with_exact_names(question, outcomes.seats, outcomes.classes)
-        return outcomes, question, steps_of(store, run, outcomes, question)
+        names = outcomes.seats, outcomes.classes
+        table = _configured(Path(run.details["config"] or _CONFIG))
+        configured, notices = if_it_applies(table, *names)
+        edited = runs.edited(run.details["configured"], runs.terms(Question(**table)))
+        standing = {name: x for name, x in run.details["flags"].items() if name not in edited}
+        question = Question(**layered(configured, standing, exact_flags(flags, *names)))
+        return _warned(outcomes, notices), question, runs.steps_of(store, run, outcomes, question)
 
 
-def _configured(outcomes: Outcomes, path: Path) -> Mapping[str, Any]:
-    """The `[decision]` table, unless it names seats or classes that these results lack."""
+def _configured(path: Path) -> Mapping[str, Any]:
     if not path.exists():
         return {}
     from bothwrong.config import load_config
 
-    options = load_config(path).decision.options
-    stated = Question(**options)
-    seats = {*filter(None, [stated.primary]), *stated.challengers, *stated.costs}
-    return (
-        options
-        if seats <= set(outcomes.seats) and set(stated.classes) <= set(outcomes.classes)
-        else {}
-    )
+    return load_config(path).decision.options
 
 
-def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Question options, each layer over those before it."""
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        if layer.get("all_pairs") or layer.get("primary") in merged.get("challengers", ()):
-            merged.pop("challengers", None)  # they were challengers of another question
-        merged |= {**layer, "costs": {**merged.get("costs", {}), **layer.get("costs", {})}}
-    return merged
+def _warned(outcomes: Outcomes, notices: Iterable[Notice]) -> Outcomes:
+    return replace(outcomes, warnings=tuple(dict.fromkeys([*outcomes.warnings, *notices])))

@@ -11,6 +11,7 @@ from bothwrong.analysis.panels.scoring import Errors, Members
 from bothwrong.stats import cascade
 from bothwrong.stats.counting import Indices
 from bothwrong.stats.intervals import Floats
+from bothwrong.stats.majority_search import search_majorities
 from bothwrong.stats.panel_search import FOLDS, VIEWS, Folded, Found, Problem, search
 from bothwrong.stats.sample import LEAST_CLUSTERS
 
@@ -44,7 +45,7 @@ class Chooser:
         self._fold = np.random.default_rng(0).permutation(count)[unit] * FOLDS // count
         worst = scoring.at_worst(grid)
         quiet = ~worst if worst.dtype == bool else 1 - worst
-        problem = Problem(
+        self._problem = Problem(
             miss=Folded.of(worst[:, grid.defect], self._fold[grid.defect]),
             quiet=Folded.of(quiet[:, grid.clean], self._fold[grid.clean]),
             cost=np.nan_to_num(cost, nan=np.inf),
@@ -52,16 +53,16 @@ class Chooser:
             most_false_alarms=most_false_alarms,
             required=required,
         )
-        self._found = search(problem, max_size)
-        self.single = self.held_out(1, scoring.any_catches)
+        self._found = search(self._problem, max_size)
+        self.single = self._cross_fitted(scoring.any_catches, self._found[:1], np.inf)
 
-    def best(self) -> Iterator[Choice]:
-        for size, found in enumerate(self._found, 1):
-            fit = found.by_view[-1].fit
-            if len(fit.members):
-                yield self._choice(fit.members[0].tolist(), [found], np.inf)
-            else:
-                yield Choice(size, (), found.exact, None, None, None, None, None)
+    def best(self) -> Iterator[tuple[Choice, Errors]]:
+        """Of each size, where any one seat's catch counts; with its held-out errors."""
+        return (self._winner_of(found, scoring.any_catches) for found in self._found)
+
+    def best_majorities(self) -> Iterator[tuple[Choice, Errors]]:
+        majorities = search_majorities(self._problem, len(self._found))
+        return (self._winner_of(found, scoring.majority) for found in [self._found[0], *majorities])
 
     def frontier(self) -> Iterator[Choice]:
         """Each panel that no cheaper one beats, of any size."""
@@ -78,8 +79,11 @@ class Chooser:
         for members, cost in (points[index] for index in spread.round().astype(int)):
             yield self._choice(members, self._found, cost)
 
-    def held_out(self, size: int, rule: Rule) -> Errors:
-        return self._cross_fitted(rule, [self._found[size - 1]], np.inf)
+    def _winner_of(self, found: Found, rule: Rule) -> tuple[Choice, Errors]:
+        fit, errors = found.by_view[-1].fit, self._cross_fitted(rule, [found], np.inf)
+        if len(fit.members):
+            return self._choice(fit.members[0].tolist(), [found], np.inf), errors
+        return Choice(fit.members.shape[1], (), found.exact, None, None, None, None, None), errors
 
     def _choice(self, members: Members, among: Sequence[Found], most_cost: float) -> Choice:
         grid, cost = self._grid, float(self._cost[list(members)].sum())

@@ -58,10 +58,11 @@ class Contribution:
 class PanelFindings:
     n: int
     clean_n: int
-    left_out: int  # items that most seats were not measured on
+    left_out: int  # items that no seat was measured on
     is_critic: bool
     primary: str | None  # a seat that every panel had to keep
     any_catch_is_usable: bool  # for critics, or where something tells which seat is right
+    no_vote: tuple[str, ...]  # seats that have no phi
     mean_phi: float | None
     effective_votes: Estimate
     all_miss_if_independent: float | None
@@ -69,6 +70,7 @@ class PanelFindings:
     majority: Score
     seats: tuple[Contribution, ...]
     best: tuple[Choice, ...]
+    best_majority: tuple[Choice, ...]  # of each odd size, where only a majority is usable
     frontier: tuple[Choice, ...]
     keep: Choice | None  # the smallest panel that no larger one is shown to beat
     most_false_alarms: float | None

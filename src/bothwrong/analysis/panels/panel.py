@@ -4,22 +4,24 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from bothwrong.analysis.checks import check_data, some_of
 from bothwrong.analysis.choice import ranking, resolve, with_exact_names
-from bothwrong.analysis.figures import LEAST_ITEMS, LEAST_MISSES
-from bothwrong.analysis.findings import Estimate, Seat
+from bothwrong.analysis.figures import LEAST_ITEMS
+from bothwrong.analysis.findings import Seat
 from bothwrong.analysis.grid import Grid, align
 from bothwrong.analysis.pair_rows import whole_if_whole
-from bothwrong.analysis.panels import scoring
-from bothwrong.analysis.panels.choosing import Chooser, units
+from bothwrong.analysis.panels import scoring, votes
+from bothwrong.analysis.panels.choosing import Chooser
 from bothwrong.analysis.panels.findings import Choice, Contribution, PanelFindings
 from bothwrong.analysis.prices import Prices
 from bothwrong.analysis.repeats import split_runs
 from bothwrong.analysis.seats import describe_seats
+from bothwrong.analysis.tally import MOST_LOST
 from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import Outcomes, conform
 from bothwrong.question import Question
@@ -64,13 +66,11 @@ class PanelAnalysis:
         in_scope = self._whole.clean | (
             self._whole.defect & self._whole.in_classes(tuple(self.question.classes))
         )
-        # Whether an item counts must not hang on any one seat, or it could shed the hard ones.
-        answered = self._whole.measured.sum(axis=0) >= len(self._whole.seats) / 2
+        # Only an outage of every seat drops an item, or some seats could shed the hard ones.
+        answered = self._whole.measured.any(axis=0)
         self.grid = self._whole.take(in_scope & answered)
         if not self.grid.defect.any():
-            raise InputError(
-                "no-results", "There is no item to miss that half of the seats answered."
-            )
+            raise InputError("no-results", "No seat was measured on any item that could be missed.")
         self._prices = Prices(self.outcomes, self._whole, self.question.costs)
         self._runs = split_runs(self.outcomes, self._whole)
         self.cost = self._prices.of_seats(self._whole if self.grid.is_critic else self.grid)
@@ -90,30 +90,27 @@ class PanelAnalysis:
         verifiable = not grid.is_critic and (self.asked.verifiable or bool(grid.verifiable.all()))
         limit = self._false_alarm_limit()
         chooser = self._chooser(verifiable, limit)
-        best, everyone = tuple(chooser.best()), range(len(grid.seats))
-        usable = scoring.any_catches if verifiable or grid.is_critic else scoring.majority
-        phi = voting.mean_phi(defects.miss, defects.measured)
-        rates = [
-            own[seen].mean()
-            for own, seen in zip(defects.miss, defects.measured, strict=True)
-            if seen.any()
-        ]
+        best, everyone = list(chooser.best()), range(len(grid.seats))
+        majorities = [] if verifiable or grid.is_critic else list(chooser.best_majorities())
+        effective, phi = votes.effective_votes(defects)
         return PanelFindings(
             n=len(defects.item),
             clean_n=int(grid.clean.sum()),
             left_out=left_out,
             is_critic=grid.is_critic,
             primary=self.question.primary,
-            any_catch_is_usable=usable is scoring.any_catches,
-            mean_phi=None if _why_no_votes(defects, phi) else phi,
-            effective_votes=_effective_votes(defects, phi),
-            all_miss_if_independent=float(np.prod(rates)),
+            any_catch_is_usable=not majorities,
+            no_vote=tuple(compress(grid.seats, ~votes.voters(defects))),
+            mean_phi=phi,
+            effective_votes=effective,
+            all_miss_if_independent=votes.all_miss_if_independent(defects),
             any_catches=scoring.score(grid, scoring.any_catches(grid, everyone), chooser.single),
             majority=scoring.score(grid, scoring.majority(grid, everyone), chooser.single),
             seats=tuple(_contributions(grid, self.cost)),
-            best=best,
+            best=tuple(choice for choice, _ in best),
+            best_majority=tuple(choice for choice, _ in majorities),
             frontier=tuple(chooser.frontier()),
-            keep=_smallest_unbeaten(grid, best, [chooser.held_out(c.size, usable) for c in best]),
+            keep=_smallest_unbeaten(grid, majorities or best),
             most_false_alarms=limit,
         )
 
@@ -162,11 +159,22 @@ class PanelAnalysis:
                 f"No cost is known for {some_of(unpriced)}, so none of them is on the cost "
                 f"frontier{also}. State one with --cost SEAT=USD.",
             )
+        lost = (~grid.measured).mean(axis=1)
+        if thin := [
+            f"{s} ({share:.0%})"
+            for s, share in zip(grid.seats, lost, strict=True)
+            if share > MOST_LOST
+        ]:
+            yield Notice(
+                "thin-seats",
+                f"Not measured on over a fifth of the items: {some_of(thin)}. They earn no credit "
+                "for those, and may be better than they look here. Measure them on the rest.",
+            )
         if grid.is_critic and not grid.clean.any():
             yield Notice(
                 "no-clean-items",
                 "False alarms were not measured, so a critic that flags everything would look "
-                "best. Add items labelled clean before you act on this.",
+                "best, and no panel is recommended. Add items labelled clean.",
             )
         if grid.cluster is not None and len(np.unique(grid.cluster)) < min(
             LEAST_CLUSTERS, len(grid.item)
@@ -196,24 +204,6 @@ def _costs_of(seats: list[str], known: list[str], costs: Mapping[str, float]) ->
     return {name: cost for name, cost in exact.items() if name in seats}
 
 
-def _why_no_votes(defects: Grid, phi: float) -> str | None:
-    if len(defects.item) < LEAST_ITEMS:
-        return "too-few-items"
-    if (1 - (1 - defects.miss.astype(float)).prod(axis=0)).sum() < LEAST_MISSES:
-        return "too-few-misses"
-    if math.isnan(phi):
-        return "zero-margin"
-    return "errors-cancel" if math.isinf(voting.effective_votes(len(defects.seats), phi)) else None
-
-
-def _effective_votes(defects: Grid, phi: float) -> Estimate:
-    if reason := _why_no_votes(defects, phi):
-        return Estimate(None, reason=reason)
-    votes = voting.effective_votes(len(defects.seats), phi)
-    low, high = voting.effective_votes_limits(defects.miss, defects.measured, units(defects))
-    return Estimate(votes, min(low, votes), None if math.isinf(high) else max(high, votes))
-
-
 def _contributions(grid: Grid, cost: Floats) -> Iterator[Contribution]:
     defects, clean = grid.take(grid.defect), grid.take(grid.clean)
     catches = voting.sole_events(1 - scoring.at_worst(defects).astype(float))
@@ -229,14 +219,13 @@ def _contributions(grid: Grid, cost: Floats) -> Iterator[Contribution]:
         )
 
 
-def _smallest_unbeaten(
-    grid: Grid, best: Sequence[Choice], errors: Sequence[scoring.Errors]
-) -> Choice | None:
-    fit = [(choice, own) for choice, own in zip(best, errors, strict=True) if choice.seats]
-    if not fit or grid.defect.sum() < LEAST_ITEMS:
+def _smallest_unbeaten(grid: Grid, best: Sequence[tuple[Choice, scoring.Errors]]) -> Choice | None:
+    fit = [(choice, errors) for choice, errors in best if choice.seats]
+    if not fit or grid.defect.sum() < LEAST_ITEMS or (grid.is_critic and not grid.clean.any()):
         return None
     kept, kept_errors = fit[0]
-    for choice, own in fit[1:]:
-        if (scoring.gain(grid, own, kept_errors).low or 0) > 0:
-            kept, kept_errors = choice, own
+    for choice, errors in fit[1:]:
+        gains = (scoring.gain(grid, errors, kept_errors).low or 0) > 0
+        if gains and (not grid.is_critic or scoring.beats_chance(grid, errors, kept_errors)):
+            kept, kept_errors = choice, errors
     return kept

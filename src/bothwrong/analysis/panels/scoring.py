@@ -13,7 +13,7 @@ from bothwrong.analysis.panels.findings import Score
 from bothwrong.stats import voting
 from bothwrong.stats.counting import Indices, Matrix, Pairs, count_cells
 from bothwrong.stats.intervals import Floats, Interval
-from bothwrong.stats.sample import A_WRONG, B_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
+from bothwrong.stats.sample import A_RIGHT, A_WRONG, B_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
 
 Members = Sequence[int]
 
@@ -69,6 +69,14 @@ def gain(grid: Grid, errors: Errors, over: Errors) -> Estimate:
     won_and_lost = np.array([np.maximum(lead, 0), np.maximum(-lead, 0)])
     sample = _sample(grid, won_and_lost, grid.defect, errors.was_chosen or over.was_chosen)
     return _estimate(sample.difference(ONLY_A_WRONG, ONLY_B_WRONG), sample)
+
+
+def beats_chance(grid: Grid, errors: Errors, over: Errors) -> bool:
+    """Whether more critics catch what fewer miss more often than they flag what fewer pass."""
+    was_chosen, both = errors.was_chosen or over.was_chosen, np.array([over.worst, errors.worst])
+    catches = _sample(grid, both, grid.defect, was_chosen).share(ONLY_A_WRONG, A_WRONG)
+    flags = _sample(grid, both, grid.clean, was_chosen).share(ONLY_B_WRONG, A_RIGHT)
+    return bool(catches.low[0] > flags.high[0])
 
 
 def _rate(grid: Grid, errors: Errors, items: Matrix) -> Estimate:

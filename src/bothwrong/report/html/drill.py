@@ -16,21 +16,17 @@ MOST_ITEMS = 25_000
 _MOST_ROWS = 6_000
 _MOST_EVIDENCE_BYTES = 4_000_000
 _LONGEST_TEXT, _LONGEST_ID = 3_000, 80
-_LOOKS_LIKE_TEXT = re.compile(rf"\s|.{{{_LONGEST_ID}}}")
+# A question may serve as its own id, and then the id is item text too.
+_IDENTIFIER = re.compile(rf"[\w./:#@+-]{{1,{_LONGEST_ID}}}", re.ASCII)
 
 Fetch = Callable[[Iterable[str]], Mapping[str, Evidence]]
-
-
-def ids_that_are_text(lineup: Lineup) -> list[str]:
-    """A question may serve as its own id, and then the id is item text too."""
-    return [name for name in lineup.grid.item if _LOOKS_LIKE_TEXT.search(name)]
 
 
 def page_data(outcomes: Outcomes, lineup: Lineup, fetch: Fetch | None) -> dict[str, Any]:
     """Without `fetch`, no item text or reply goes in."""
     grid, order = lineup.grid, lineup.order[:MOST_ITEMS]
     names = grid.item[order].tolist()
-    hidden = set() if fetch else set(ids_that_are_text(lineup))
+    hidden = set() if fetch else {name for name in names if not _IDENTIFIER.fullmatch(name)}
     ids = [f"item {n}" if x in hidden else _clip(x, _LONGEST_ID) for n, x in enumerate(names, 1)]
     data = {
         "seats": lineup.seats,

@@ -2,12 +2,15 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any
 
 import jinja2
+import polars as pl
 from markupsafe import Markup
 
 from bothwrong.analysis.findings import Seat
@@ -17,6 +20,15 @@ from bothwrong.outcomes import Outcomes
 from bothwrong.report.html import drill, sections
 from bothwrong.report.html.parts import Opening, Section
 from bothwrong.safe_text import for_terminal
+
+_CODE = re.compile(r"^[a-z]+(?:-[a-z]+){0,4}$")
+_QUOTE_NOTHING = {
+    *("primary-chosen", "flag-not-used", "decision-configured", "decision-not-used"),
+    *("constant-seat", "identical-seats", "identical-repeats", "different-items", "thin-seats"),
+    *("seat-is-two-models", "seats-are-one-model", "related-seats"),
+    *("cost-partly-known", "cost-unknown", "no-clean-items", "too-few-clusters"),
+    *("too-easy", "unproven-misses", "not-counted-as-wrong"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,7 @@ class Page:
     warnings: Sequence[Notice]
 
     def render(self, options: PageOptions) -> str:
-        warnings = self.warnings if options.fetch else self._without_item_text()
+        told = self if options.fetch else _without_item_text(self)
         script = _asset("drill.js")
         return (
             _environment()
@@ -46,9 +58,9 @@ class Page:
                 opening=self.opening,
                 summary=self.summary,
                 evidence=self.evidence,
-                warnings=len(warnings),
+                warnings=len(told.warnings),
                 provenance=sections.provenance(
-                    self.outcomes, self.seats, warnings, options.command
+                    told.outcomes, told.seats, told.warnings, options.command
                 ),
                 data=drill.page_data(self.outcomes, self.lineup, options.fetch),
                 style=Markup(_asset("page.css")),
@@ -57,12 +69,28 @@ class Page:
             )
         )
 
-    def _without_item_text(self) -> Sequence[Notice]:
-        """A warning may quote an id, so where ids are text only its code is kept."""
-        if not drill.ids_that_are_text(self.lineup):
-            return self.warnings
-        hidden = "The wording is left out, since it may quote an item."
-        return [replace(warning, message=hidden) for warning in self.warnings]
+
+def _without_item_text(page: Page) -> Page:
+    """Warnings and reasons may quote an item or a reply, so only what cannot is kept."""
+    hidden = "Its wording is left out, since it may quote an item or a reply."
+    warnings = [
+        w if w.code in _QUOTE_NOTHING else replace(w, message=hidden) for w in page.warnings
+    ]
+    seats = [replace(s, unmeasured_reasons=_coded(s.unmeasured_reasons)) for s in page.seats]
+    table = page.outcomes.table
+    if "reason" in table.columns:
+        reason = pl.col("reason").cast(pl.String)
+        table = table.with_columns(pl.when(reason.str.contains(_CODE.pattern)).then("reason"))
+    return replace(
+        page, warnings=warnings, seats=seats, outcomes=replace(page.outcomes, table=table)
+    )
+
+
+def _coded(reasons: Mapping[str, int]) -> Counter[str]:
+    coded: Counter[str] = Counter()
+    for reason, count in reasons.items():
+        coded[reason if _CODE.fullmatch(reason) else "other"] += count
+    return coded
 
 
 def _asset(name: str) -> str:

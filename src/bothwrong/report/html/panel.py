@@ -24,7 +24,7 @@ def render(analysis: PanelAnalysis, warnings: Sequence[Notice], options: PageOpt
     named = [*(found.keep.seats if found.keep else ()), *(seat.name for seat in found.seats)]
     seats = list(dict.fromkeys(named))[:MOST_SEATS_DRAWN]
     lineup = Lineup.of(analysis.grid, seats, analysis.grid.defect)
-    choices = [words.choices_table(found, found.best, "Best panel"), words.rules_table(found)]
+    choices = [*words.best_tables(found), words.rules_table(found)]
     summary = [
         Section("The alternatives", " ".join(words.notes(found)), choices),
         Section("What would change the answer", "", [Lines(list(_tipping_points(analysis)))]),
