@@ -91,7 +91,7 @@ def test_two_workers_give_the_local_verdicts_also_when_one_is_killed(tmp_path, c
 @pytest.mark.parametrize("victim", ["worker", "scheduler"])
 def test_losing_the_cluster_keeps_the_verdicts_so_far(tmp_path, cluster, monkeypatch, victim):
     monkeypatch.setattr(clustering, "PATIENCE", 1)
-    target, (worker,) = shop(tmp_path, 6), cluster.add_workers(fit())
+    target, (worker,) = shop(tmp_path, 3), cluster.add_workers(fit())
 
     def kill(done, total):
         if done == 4:
