@@ -34,7 +34,7 @@ def document(analysis: Analysis, detail: bool) -> Iterator[Block]:
     if detail:
         yield seats_table(analysis.seats)
     elif priced := [seat.name for seat in analysis.seats if seat.cost_source == "estimated"]:
-        yield Lines([f"Costs are estimated from tokens and list prices for {listed(priced)}."])
+        yield Lines([f"Costs come from prices, not bills, for {listed(priced)}."])
 
 
 def payload(analysis: Analysis) -> dict[str, Any]:

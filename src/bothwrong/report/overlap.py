@@ -30,7 +30,7 @@ def headline(pairs: Sequence[Pair], *, introduce: bool = True) -> str:
             clauses.append(f"{how} {'it' if clauses else a}{_where(found)}")
     if not clauses:
         verb = "is unclear" if any(p.overlap == "unclear" for p in pairs) else "cannot be told"
-        within = " class by class" * (len(pairs) > 1)
+        within = " class by class" if len(pairs) > 1 else _where(pairs)
         return f"Whether {b} fails with {a} or apart from it {verb}{within}."
     joined = ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
     rest = [pair for pair in pairs if pair.overlap not in _HOW]
