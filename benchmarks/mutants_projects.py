@@ -66,8 +66,8 @@ TUNED_ON = [
     ),
 ]
 HELD_OUT = [
-    Project("parse", "1.22.4", "parse/__init__.py"),
-    Project("cachetools", "8.0.5", "src/cachetools/__init__.py"),
+    Project("schedule", "1.2.2", "schedule/__init__.py"),
+    Project("itsdangerous", "2.2.0", "src/itsdangerous"),
 ]
 
 

@@ -97,8 +97,11 @@ class PreloadedRunner(FreshRunner):
         limits: Limits,
         case_limit: float,
     ) -> Run:
-        """Collects and runs only these test files, or else all."""
-        paths = [str(self._workspace.root / file) for file in files or ()]
+        """Collects and runs only these test files, or else all. It needs no baseline."""
+        self._case_limit = self._case_limit or case_limit
+        if files is None:
+            return self.suite(source, text, limits, ())
+        paths = [str(self._workspace.root / file) for file in files]
         job = {"files": paths, "case_limit": case_limit}
         ran, report = self._pytest(source, text, job, ["-x", "--tb=native"], limits)
         if text == source.text:

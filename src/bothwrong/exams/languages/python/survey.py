@@ -10,12 +10,14 @@ import msgspec
 
 UNKNOWN = "unknown"  # a change that equals no other
 _GUESSES = 8
+_CHEAP = 0.004  # CPU seconds through pytest, most of which a direct call saves
 
 
 class Test(msgspec.Struct, frozen=True):
     name: str
     file: str
     cpu: float
+    direct: bool  # it can be called without pytest
     hits: list[int]  # the probes that it ran itself
     reaches: list[int]  # and those of its shared fixtures and its subprocesses
     imports: bool  # a subprocess of it imports a target
@@ -46,11 +48,14 @@ class Survey:
         self.numbers = {test.name: number for number, test in enumerate(tests)}
         self.changers = [number for number, test in enumerate(tests) if test.change]
         self._reaching: dict[int, set[int]] = defaultdict(set)
+        self.in_file: dict[str, list[int]] = defaultdict(list)
         for number, test in enumerate(tests):
+            self.in_file[test.file].append(number)
             for probe in test.reaches:
                 self._reaching[probe].add(number)
         self._always = {number for number, test in enumerate(tests) if test.uses_file}
         self._importing = {number for number, test in enumerate(tests) if test.imports}
+        self._costs = [0 if t.direct and t.cpu < _CHEAP and not t.change else t.cpu for t in tests]
         self._kills: dict[object, Counter[int]] = defaultdict(Counter)
         self._lock = threading.Lock()
 
@@ -65,23 +70,30 @@ class Survey:
         last = max(covering, default=-1)
         return sorted({*covering, *(number for number in self.changers if number < last)})
 
+    def contexts(self, number: int) -> list[list[int]]:
+        """Ever longer runs of the earlier tests whose state this one may need."""
+        earlier = [n for n in self.changers if n < number]
+        described = [n for n in earlier if self.tests[n].change != UNKNOWN]
+        return [list(tests) for tests in dict.fromkeys(map(tuple, ([], described, earlier)))]
+
     def likely_killers(self, covering: set[int], keys: Sequence[object]) -> list[int]:
-        """Those that killed its neighbours, then a case of each test function, narrowest first."""
+        """Those that killed its neighbours, all that cost little, and a few of the rest."""
         with self._lock:
             proven = [n for key in keys for n, _ in self._kills[key].most_common() if n in covering]
         families = defaultdict(list)
-        for number in sorted(covering - self._always, key=self._cost):
+        for number in sorted(covering - self._always, key=self._costs.__getitem__):
             families[self.tests[number].family].append(number)
-        untried = (n for turn in zip_longest(*families.values()) for n in turn if n is not None)
-        return list(dict.fromkeys([*proven, *untried]))[:_GUESSES]
+        untried = [n for turn in zip_longest(*families.values()) for n in turn if n is not None]
+        cheap = [n for n in untried if self._costs[n] == 0]
+        dear = [n for n in untried if self._costs[n]]
+        proven = list(dict.fromkeys(proven))[:_GUESSES]
+        first = [n for n in proven if n == proven[0] or not self._costs[n]]
+        return list(dict.fromkeys([*first, *cheap, *proven, *dear[:_GUESSES]]))
 
     def note_kill(self, test: int, keys: Sequence[object]) -> None:
         with self._lock:
             for key in keys:
                 self._kills[key][test] += 1
-
-    def _cost(self, number: int) -> float:
-        return self.tests[number].cpu
 
 
 @dataclass
@@ -92,7 +104,7 @@ class Knowledge:
     surveyed: bool = False
     wall: float = 0  # seconds that the survey took
     survey: Survey | None = None  # None if the short way is closed to this project
-    independent: dict[int, bool] = field(default_factory=dict)
+    contexts: dict[int, list[int] | None] = field(default_factory=dict)
     controls: dict[tuple[str, ...], bool] = field(default_factory=dict)
     repeated_kills: Counter[str] = field(default_factory=Counter)
     real: set[int] = field(default_factory=set)  # tests that a direct call misjudges

@@ -28,11 +28,13 @@ class Result(msgspec.Struct):
     failed: int | None = None
     changes: list[str | None] = []  # before and after each checked test, and at the end
     hits: list[int] = []
+    is_steady: bool = False  # in the same fork it failed again, then passed on the original
+    other_tests: bool = False  # collecting a file again failed, or gave other tests
     stray_error: bool = False
 
     @property
     def passed(self) -> bool:
-        return self.status == 0 and self.failed is None
+        return self.status == 0 and self.failed is None and not self.other_tests
 
 
 class Forks(Protocol):
@@ -66,36 +68,31 @@ class Trial:
         self._neighbours = [(mutant.path, mutant.line), mutant.cluster, None]
 
     def verdict(self) -> Verdict:
-        place, tests = self._place, self._survey.tests
+        place = self._place
         if place.unsure:
             _LOG.debug("%s needs a new import: %s", self._neighbours[0], place.unsure)
             return self._by_importing_again()
         if place.broken:
             return Verdict("rejected", "does-not-load", place.broken, "warm")
-        covering = {n for n in self._survey.covering(place) if tests[n].file not in place.files}
+        stale = {number for file in place.files for number in self._survey.in_file[file]}
+        covering = self._survey.covering(place)
         return (
-            self._by_likely_killers(covering)
-            or self._by_collecting_again()
-            or self._by_covering_tests(covering)
+            self._by_likely_killers(covering - stale)
+            or self._by_covering_tests(covering | stale)
             or self._by_whole_suite()
         )
 
     def _by_likely_killers(self, covering: set[int]) -> Verdict | None:
         guesses = self._survey.likely_killers(covering, self._neighbours)
-        if len(guesses) == len(self._survey.sequence(covering)):
-            return None  # running them all in order costs no more
-        return self._kill(self._run(guesses), guesses)
+        usable = [number for number in guesses if not self._known.contexts.get(number)]
+        return self._kill(self._run(usable), usable) if len(usable) > 1 else None
 
-    def _by_collecting_again(self) -> Verdict | None:
-        """For test files that used the mutated code as they were collected, as in a parameter."""
-        if not (files := tuple(self._place.files)):
-            return None
-        if not self._pass_by_themselves(files):
+    def _by_collecting_again(self) -> Verdict:
+        """The mutant changes which tests some files hold, so try those files first."""
+        files = tuple(self._place.files)
+        if not self._pass_by_themselves(files) or (run := self._collect_again(files)).passed:
             return self._by_importing_again()
-        if not (run := self._collect_again(files)).passed:
-            return self._kill_on_collecting(run, files)
-        leave_state = any(self._survey.tests[n].file in files for n in self._survey.changers)
-        return self._by_importing_again() if leave_state else None
+        return self._kill_on_collecting(run, files)
 
     def _by_importing_again(self) -> Verdict:
         """A whole run with the mutant on disk. The survey has shown that the tests load it."""
@@ -111,6 +108,8 @@ class Trial:
         tests, sequence = self._survey.tests, self._survey.sequence(covering)
         checks = [number for number in sequence if tests[number].change]
         result = self._run(sequence, checks)
+        if result.other_tests:
+            return self._by_collecting_again()
         if not result.passed:
             return self._kill(result, sequence)
         before, after = result.changes[::2], result.changes[1::2]
@@ -124,12 +123,12 @@ class Trial:
 
     def _by_whole_suite(self) -> Verdict:
         """Every test in order, as in the survey, which is its control."""
-        if self._place.files:
-            return self._by_importing_again()
         everything = list(range(len(self._survey.tests)))
         result = self._run(everything, checks=[])
         if result.passed:
             return _SURVIVED
+        if self._place.files:  # the survey is no control for tests that were collected twice
+            return self._by_importing_again()
         if result.failed is None:
             return self._out_of_time(result, everything)
         prefix = everything[: result.failed + 1]
@@ -138,30 +137,50 @@ class Trial:
         return self._killed_by(self._survey.tests[result.failed].name)
 
     def _kill(self, result: Result, sequence: list[int]) -> Verdict | None:
-        """Out of order, a failure counts only from a test that no other test affects."""
+        """With tests left out, a failure counts only where the original behaves as usual."""
         if result.passed:
             return None
         if (killer := result.failed) is None:
             return self._out_of_time(result, sequence)
-        test = self._survey.tests[killer]
-        if not self._is_independent(killer):
-            return None
-        if killer != sequence[0] or not self._is_trusted(test.family):
-            if self._forks.run(self._source, self._text, [killer], [killer]).failed != killer:
-                self._known.real.add(killer)
-                raise UnsureError("a failure did not repeat")
-            self._known.repeated_kills[test.family] += 1
+        if not self._is_proven(killer, result):
+            if (context := self._context(killer)) is None:
+                return None
+            if not self._fails_again([*context, killer], sequence):
+                return self._not_repeated(killer, was_alone=killer == sequence[0])
         self._survey.note_kill(killer, self._neighbours)
-        return self._killed_by(test.name)
+        return self._killed_by(self._survey.tests[killer].name)
+
+    def _is_proven(self, killer: int, result: Result) -> bool:
+        """By its own fork, if the tests there left only what earlier tests leave anyway."""
+        tests = self._survey.tests
+        usual = [None, *(tests[n].change for n in self._survey.changers if n < killer)]
+        is_usual = result.is_steady and result.changes[0] in usual and result.changes[0] != UNKNOWN
+        return is_usual and result.hits == tests[killer].hits
+
+    def _fails_again(self, tests: list[int], sequence: list[int]) -> bool:
+        killer, family = tests[-1], self._survey.tests[tests[-1]].family
+        if tests == sequence[: len(tests)] and self._is_trusted(family):
+            return True
+        again = self._forks.run(self._source, self._text, tests, {*self._known.real, killer})
+        self._known.repeated_kills[family] += again.failed == killer
+        return again.failed == killer
+
+    def _not_repeated(self, number: int, was_alone: bool) -> Verdict | None:
+        """After other tests, their order may be the cause. Alone, it is flaky or needs pytest."""
+        if was_alone:
+            self._known.real.add(number)
+            raise UnsureError("a failure did not repeat")
+        return None
 
     def _kill_on_collecting(self, run: Run, files: Files | None) -> Verdict:
-        """Where the import itself may be what broke, the referee must tell."""
+        if run.fault == "does-not-load":
+            return Verdict("rejected", run.fault, run.output.strip().rpartition("\n")[2], "warm")
         if run.fault or not (failed := run.having("failed")):
             raise UnsureError("the run did not end as a failing test would end it")
         name, number = failed[0], self._survey.numbers.get(failed[0])
-        if not files and (number is None or not self._pass_by_themselves((self._file(number),))):
+        if not files and not self._pass_by_themselves((name.partition("::")[0],)):
             raise UnsureError("the failure has no control")
-        if files and number is not None and not self._is_independent(number):
+        if files and number is not None and self._context(number) != []:
             raise UnsureError("the failing test depends on others")
         if not self._is_trusted(family := name.partition("[")[0]):
             if self._collect_again(files).cases.get(name) != "failed":
@@ -179,12 +198,14 @@ class Trial:
             raise UnsureError("a flaky test failed")
         return Verdict("killed", "test-failed", name, "warm")
 
-    def _is_independent(self, number: int) -> bool:
-        """Alone and unmutated, it passes, and runs the very statements that it runs in order."""
-        if number not in self._known.independent:
-            alone, usual = self._control([number]), self._survey.tests[number].hits
-            self._known.independent[number] = alone.passed and alone.hits == usual
-        return self._known.independent[number]
+    def _context(self, number: int) -> list[int] | None:
+        """The fewest tests after which it passes unmutated, by the very path that it takes in order."""
+        if number not in self._known.contexts:
+            usual = self._survey.tests[number].hits
+            tries = ((c, self._control([*c, number])) for c in self._survey.contexts(number))
+            fitting = (context for context, run in tries if run.passed and run.hits == usual)
+            self._known.contexts[number] = next(fitting, None)
+        return self._known.contexts[number]
 
     def _is_trusted(self, family: str) -> bool:
         return self._known.repeated_kills[family] >= _KILLS_TO_EARN_TRUST
@@ -206,6 +227,3 @@ class Trial:
             control = self._forks.collect_again(self._source, self._source.text, files)
             self._known.controls[files] = control.passed
         return self._known.controls[files]
-
-    def _file(self, number: int) -> str:
-        return self._survey.tests[number].file

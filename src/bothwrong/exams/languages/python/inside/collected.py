@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import linecache
 import os
 import re
 import sys
@@ -62,6 +63,7 @@ class Server:
     def _prepare(self, session: pytest.Session) -> None:
         sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = True, "1"
         targets = self._observer.targets.values()
+        linecache.clearcache()  # so that whoever asks for the source gets the mutant's
         gc.collect()
         objects = gc.get_objects()
         for target in targets:
@@ -103,12 +105,15 @@ class Server:
         checks: list[int] | None,
         limit: float,
     ) -> dict[str, Any]:
-        if mutated and self._located:
-            self._located.install()
-            if checks is not None and self._located.grafts:
-                self._runner.watch.settle()
+        undoing = self._located.install() if mutated and self._located else None
+        if undoing and undoing.grafts and checks is not None:
+            self._runner.watch.settle()
         self._runner.begin(limit, watching=checks is not None)
+        if self._located and not self._runner.collect_again(self._located.files, tests):
+            return {"other_tests": True}
         result = self._runner.run(tests, set(real), set(checks or ()))
+        if undoing and checks is None and result.get("failed") not in (None, *real):
+            return {**result, **self._runner.look_again(result["failed"], undoing.install)}
         return {**result, "hits": [] if mutated else sorted(take_hits())}
 
 

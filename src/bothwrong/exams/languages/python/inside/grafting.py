@@ -36,6 +36,10 @@ class Graft(NamedTuple):
     def holder(self, module: object) -> object:
         return _follow(module, self.path[:-1])
 
+    def undoing(self, module: object) -> Graft:
+        holder, name = self.holder(module), self.path[-1]
+        return Graft(self.path, getattr(holder, name) if self.is_default else vars(holder)[name])
+
     def apply(self, module: object) -> None:
         setattr(self.holder(module), self.path[-1], self.value)
 
@@ -53,8 +57,7 @@ def find_grafts(target: Target, mutated: CodeType, swapped: set[str]) -> list[Gr
     comparison = _Comparison(swapped, before, after)
     grafts = []
     for path, old, new in comparison.differences((), before, after):
-        holder = _follow(module, path[:-1])
-        live = getattr(holder, path[-1]) if path[-1] in _DEFAULTS else vars(holder)[path[-1]]
+        live = Graft(path, new).undoing(module).value
         if not (_is_plain(old) and _is_plain(new) and comparison.same(live, old)):
             raise UnsureError(
                 f"{'.'.join(path)} is not plain data, or has changed since the import"

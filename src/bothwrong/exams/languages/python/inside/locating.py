@@ -35,11 +35,15 @@ class Located(NamedTuple):
     at_import: bool
     files: set[str]  # test files whose collection it may change
 
-    def install(self) -> None:
+    def install(self) -> Located:
+        """Returns what would undo it."""
+        swap = [(function, function.__code__) for function, _ in self.swap]
+        grafts = [graft.undoing(self.target.modules[0]) for graft in self.grafts]
         for function, code in self.swap:
             function.__code__ = code
         for graft in self.grafts:
             graft.apply(self.target.modules[0])
+        return self._replace(swap=swap, grafts=grafts)
 
 
 class Locator:

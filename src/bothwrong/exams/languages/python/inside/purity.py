@@ -32,7 +32,7 @@ class Purity:
         for statement, parts in _run_at_import(target.compiler.parse().body, []):
             nodes = [node for part in parts for node in ast.walk(part)]
             names, is_pure = self._reach(_names(nodes))
-            if not is_pure or any(isinstance(node, ast.With) for node in nodes):
+            if (not is_pure and _may_act(statement, nodes)) or isinstance(statement, ast.With):
                 self._reaching.append((target.compiler.span(statement), names))
             lazy = (node for node in nodes if isinstance(node, (ast.Lambda, ast.GeneratorExp)))
             self.unprobed |= _names(inner for node in lazy for inner in ast.walk(node))
@@ -100,6 +100,12 @@ def _run_at_import(
             yield from _run_at_import(statement.body, header)
         else:
             yield statement, [statement, *around]
+
+
+def _may_act(statement: ast.stmt, nodes: list[ast.AST]) -> bool:
+    """Giving something another name does nothing to it."""
+    is_alias = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name)
+    return not is_alias or any(isinstance(node, (ast.Attribute, ast.Subscript)) for node in nodes)
 
 
 def _names(nodes: Iterable[ast.AST]) -> set[str]:

@@ -3,35 +3,31 @@
 from __future__ import annotations
 
 import gc
-import inspect
-import linecache
 import signal
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Generator, Sequence
-from functools import partial
 from typing import Any
 
 import pytest
 
+from .calling import DOCTEST_NAMESPACE, direct_call, has_only_bystanders, share_doctest_namespace
 from .probing import HITS, take_hits
 from .state import UNKNOWN, Watch
 
-_HOOKS = ("runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown")
-_HOOKS += ("runtest_makereport", "pyfunc_call", "fixture_setup")
-# Their hooks leave a plain, unmarked test function alone.
-_BYSTANDERS = {"_pytest", __package__, "pytest_cov", "xdist", "anyio", "pytest_asyncio"}
-_BYSTANDERS |= {"pytest_benchmark", "pytest_codspeed", "_hypothesis_pytestplugin", "pytest_mock"}
+
+_REPEATS = 2
 
 
 class TestRunner:
-    """A plugin. It calls a test that needs no fixture directly, at a tenth of pytest's cost."""
+    """A plugin. It calls what tests it can directly, and leaves the rest to pytest."""
 
     def __init__(self, session: pytest.Session, watch: Watch, may_call: bool) -> None:
         self.items, self._hook, self.watch = session.items, session.config.hook, watch
-        may_call = may_call and _has_only_bystanders(session.config)
-        self._calls = [_direct_call(item) if may_call else None for item in self.items]
+        share_doctest_namespace(self.items)
+        watch.settle(DOCTEST_NAMESPACE)
+        may_call = may_call and has_only_bystanders(session.config)
+        self.calls = [direct_call(item) if may_call else None for item in self.items]
         self.fixture_hits: dict[str, set[int]] = {}  # of fixtures that tests share
         self.handles: set[str] = set()  # those that hold what the watch cannot see into
         self.pending: str | None = None  # a change seen just before a shared fixture was set up
@@ -39,13 +35,31 @@ class TestRunner:
         self._failed = self._stray_error = False
         self._stretch: Callable[[], None] | None = None
         self._limit = 0.0
-        for item in self.items:  # nobody reads the tracebacks, and they are slow to make
-            item.repr_failure = item._repr_failure_py = _no_traceback  # type: ignore[method-assign]
+        for item in self.items:
+            _without_tracebacks(item)
 
     def begin(self, case_limit: float, watching: bool) -> None:
         self._limit, self.watching = case_limit, watching
-        linecache.clearcache()
         take_hits()
+
+    def collect_again(self, files: set[str], numbers: Sequence[int]) -> bool:
+        """Imports these tests' files anew. False unless that gives the same tests as before."""
+        stale = {n: self.items[n] for n in numbers if str(self.items[n].path) in files}
+        nodes = dict.fromkeys(item.getparent(pytest.Module) for item in stale.values())
+        for node in nodes:
+            sys.modules.pop(getattr(node and node.obj, "__name__", ""), None)
+        made = [type(n).from_parent(n.parent, path=n.path) for n in nodes if n and n.parent]
+        found = {item.nodeid: item for node in made for item in node.session.genitems(node)}
+        usual = {item.nodeid for item in self.items if str(item.path) in files}
+        if not {item.nodeid for item in stale.values()} <= set(found) <= usual:
+            return False
+        for number, old in stale.items():
+            self.items[number] = new = _without_tracebacks(found[old.nodeid])
+            new.own_markers = old.own_markers  # a conftest may have added some
+            self.calls[number] = self.calls[number] and direct_call(new)
+        if made:
+            self.watch.settle(*(vars(node.obj) for node in made if node.obj))
+        return True
 
     def run(self, numbers: Sequence[int], real: set[int], checks: set[int]) -> dict[str, Any]:
         """Up to the first failure. The state is read before and after each test in `checks`."""
@@ -56,6 +70,8 @@ class TestRunner:
             number = numbers[at]
             if number in checks:
                 changes.append(self.changes())
+            if at == len(numbers) - 1:
+                take_hits()  # those of the last test are wanted by themselves
             at, passed = self._advance(numbers, at, real, checks)
             if not passed:
                 return {"failed": numbers[at - 1]}
@@ -65,6 +81,15 @@ class TestRunner:
             changes.append(self.changes())
             gc.collect()
         return {"changes": changes, "stray_error": self._stray_error}
+
+    def look_again(self, number: int, undo: Callable[[], object]) -> dict[str, Any]:
+        """Repeats a direct call that failed, then makes it on the original. It saves two forks."""
+        if not self.calls[number] or any(self._passes(number) for _ in range(_REPEATS)):
+            return {}
+        undo()
+        left = self.changes()
+        take_hits()
+        return {"is_steady": self._passes(number), "changes": [left], "hits": sorted(take_hits())}
 
     def one(self, number: int, following: int | None) -> bool:
         """Through pytest and every plugin."""
@@ -82,16 +107,23 @@ class TestRunner:
         self, numbers: Sequence[int], at: int, real: set[int], checks: set[int]
     ) -> tuple[int, bool]:
         def is_direct(position: int) -> bool:
-            return bool(self._calls[numbers[position]]) and numbers[position] not in real
+            return bool(self.calls[numbers[position]]) and numbers[position] not in real
 
         if not is_direct(at):
             later = (numbers[p] for p in range(at + 1, len(numbers)) if not is_direct(p))
             return at + 1, self.one(numbers[at], next(later, None))
         end = at + 1
-        while end < len(numbers) and is_direct(end) and not checks & {numbers[at], numbers[end]}:
+        while (
+            end < len(numbers) - 1 and is_direct(end) and not checks & {numbers[at], numbers[end]}
+        ):
             end += 1
         done = self._call_directly(numbers[at:end])
         return at + done, not self._failed
+
+    def _passes(self, number: int) -> bool:
+        self._failed = False
+        self._call_directly([number])
+        return not self._failed
 
     def _call_directly(self, numbers: Sequence[int]) -> int:
         """Inside one protocol call, so that the project's warning filters hold."""
@@ -101,7 +133,7 @@ class TestRunner:
             for number in numbers:
                 done.append(number)
                 signal.setitimer(signal.ITIMER_PROF, self._limit)
-                if not _passes(self._calls[number]):
+                if not (call := self.calls[number]) or not call.passes():
                     self._failed = True
                     return
 
@@ -143,45 +175,16 @@ class TestRunner:
             self.handles.add(fixturedef.argname)
 
 
-def _passes(call: Callable[[], object] | None) -> bool:
-    try:
-        with warnings.catch_warnings():
-            return bool(call) and call() is None  # type: ignore[misc]
-    except (pytest.skip.Exception, pytest.xfail.Exception):
-        return True
-    except BaseException:
-        return False
-
-
-def _direct_call(item: pytest.Item) -> Callable[[], object] | None:
-    if type(item) is not pytest.Function or item.cls or not inspect.isfunction(item.obj):
-        return None
-    given = getattr(getattr(item, "callspec", None), "params", {})
-    definitions = item._fixtureinfo.name2fixturedefs
-    if set(item.fixturenames) != set(given) or not all(
-        _is_param(definitions[n][-1]) for n in given
-    ):
-        return None
-    if any(mark.name != "parametrize" for mark in item.iter_markers()):
-        return None
-    is_plain = not inspect.iscoroutinefunction(item.obj) and not vars(item.obj).get("hypothesis")
-    return partial(item.obj, **given) if is_plain else None
-
-
-def _is_param(fixturedef: Any) -> bool:
-    return bool(fixturedef.func.__name__ == "get_direct_param_fixture_func")
-
-
 def _is_built_in(fixturedef: Any) -> bool:
     """Those that call a test class's own set-up methods are the project's, in effect."""
-    own = str(fixturedef.func.__module__).startswith("_pytest.")
+    own = str(fixturedef.func.__module__).partition(".")[0] in ("_pytest", __package__)
     return own and not fixturedef.argname.startswith(("_unittest", "_xunit"))
 
 
-def _has_only_bystanders(config: pytest.Config) -> bool:
-    hooks = (getattr(config.hook, f"pytest_{name}") for name in _HOOKS)
-    functions = (found.function for hook in hooks for found in hook.get_hookimpls())
-    return all(str(function.__module__).partition(".")[0] in _BYSTANDERS for function in functions)
+def _without_tracebacks(item: pytest.Item) -> pytest.Item:
+    """Nobody reads them, and they are slow to make."""
+    item.repr_failure = item._repr_failure_py = _no_traceback  # type: ignore[method-assign]
+    return item
 
 
 def _no_traceback(*arguments: object, **options: object) -> Any:

@@ -75,6 +75,7 @@ class Surveyor:
             "name": self._runner.items[number].nodeid,
             "file": os.path.relpath(self._runner.items[number].path, observer.project),
             "cpu": cpu,
+            "direct": bool(self._runner.calls[number]),
             "hits": sorted(hits),
             "reaches": [*hits, *self._probes_told(told)],
             "imports": bool(imports),
@@ -108,7 +109,7 @@ class Surveyor:
 
 def _stamps(top: str) -> set[tuple[Path, int]]:
     files = (Path(folder, name) for folder, _, names in os.walk(top) for name in names)
-    return {(file, file.lstat().st_mtime_ns) for file in files}
+    return {(file, file.lstat().st_mtime_ns) for file in files if file.suffix != ".pyc"}
 
 
 def _has_children() -> bool:
