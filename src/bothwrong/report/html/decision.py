@@ -116,7 +116,7 @@ class Decision:
 
     def _alternatives(self, other: "Decision") -> Table:
         names, scale, rerun = Labels.of(self.pair), self.outlook.scale, self.pair.rerun
-        twice = "not measured: it takes repeats"
+        twice = "needs repeats to tell"
         if rerun:
             twice = f"{names.b} {'beats' if rerun.beaten_by_b else 'is not shown to beat'} this"
         courses = self.outlook.courses
@@ -171,7 +171,7 @@ class Decision:
             limit = percent(self.analysis.question.max_false_alarms)
             yield f"False alarms: they would have to fall below {limit} of clean items."
         if verdict.verdict not in _TONES:
-            yield f"More evidence: {self.told.next_step}"
+            yield f"More evidence. {self.told.next_step}"
         yield f"A new version or prompt for {names.a} or {names.b}, or new items: measure again."
 
 
