@@ -7,7 +7,7 @@ from bothwrong.seats.spec import Price
 from bothwrong.store import Store
 
 from support.asking import ask, ask_jobs, jobs_for, running, stored
-from support.providers import answer
+from support.providers import PROVIDERS, answer, failure
 
 PROMPTS = [f"say {n}" for n in range(20)]
 
@@ -61,6 +61,25 @@ def test_replies_without_usage_count_at_their_most(server):
     with pytest.raises(StoppedEarlyError):
         ask(server.seat("openai", price=Price(0, 1000), max_tokens=300), *PROMPTS, max_spend=1)
     assert len(server.calls) == 3
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_mangled_reply_may_be_billed_and_an_error_status_is_not(server, provider):
+    seat = server.seat(provider, cost_per_call=1)
+    server.respond = lambda call: failure(provider, 500)
+    assert ask(seat, "one", max_spend=2)[0].unmeasured == "provider-error"
+    server.calls.clear()
+    server.respond = lambda call: (200, b'{"id": "cut sho', {})
+    with pytest.raises(StoppedEarlyError, match="cap of"):
+        ask(seat, *PROMPTS, max_spend=2)
+    assert len(server.calls) == 2
+
+
+def test_the_advice_after_a_failure_never_pays_for_a_whole_remeasure_again():
+    seat = SeatSpec(name="s", command=("false",))
+    with running(remeasure=["s"]) as runner:
+        runner.ask(jobs_for(seat, "one"))
+    assert "Without --remeasure, the same command asks" in runner.warnings[0].message
 
 
 def test_rounds_share_the_cap(server):

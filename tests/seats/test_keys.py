@@ -1,14 +1,16 @@
 """A key goes to its own server, and nowhere else."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
+from bothwrong.config import load_config
 from bothwrong.errors import InputError
 from bothwrong.seats import SeatSpec, endpoints
 
-from support.asking import ask
+from support.asking import ask, write_config
 from support.providers import PROVIDERS, answer, failure, serving
 
 KEY = "sk-made-up-for-this-test"
@@ -131,3 +133,26 @@ def test_a_proxy_is_used_for_hosted_servers_only(server, monkeypatch):
         monkeypatch.setattr(endpoints, "is_local", lambda seat: False)
         ask(server.seat("openai", "hosted"), "say clean")
     assert (len(server.calls), len(proxy.calls)) == (1, 1)
+
+
+def test_a_script_that_prints_another_seats_key_does_not_store_it(server, monkeypatch):
+    monkeypatch.setenv("GATEWAY", KEY)
+    crash = [sys.executable, "-S", "-c", "import os, sys; sys.exit(os.environ['GATEWAY'])"]
+    model = server.options("openai", api_key_env="GATEWAY")
+    write_config(seats={"model": model, "script": {"command": crash}})
+    assert ask(load_config().seat("script"), "one")[0].detail == "Exit status 1. [key]"
+
+
+@pytest.mark.parametrize(
+    ("url", "is_home"),
+    [
+        ("https://api.openai.com", True),
+        ("https://api.openai.com/v1/", True),
+        ("https://api.openai.com.gateway.example/v1", False),
+    ],
+)
+def test_an_address_that_only_begins_like_the_providers_is_another(monkeypatch, url, is_home):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    with nullcontext() if is_home else pytest.raises(InputError, match="OPENAI_BASE_URL is set"):
+        assert endpoints.api_key(SeatSpec(name="o", model="openai:gpt-5")) == KEY

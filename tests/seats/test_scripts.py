@@ -14,6 +14,7 @@ from bothwrong.runner import Job
 from bothwrong.seats import Message, Request, SeatSpec, fingerprint
 
 from support.asking import ask, ask_jobs, jobs_for
+from support.projects import write
 
 
 def python(code, **more):
@@ -193,3 +194,22 @@ ORDER = {
 def test_a_schema_takes_a_document_or_a_row(item, verdict):
     Path("order.json").write_text(json.dumps(ORDER))
     assert json.loads(reply_to(item, schema="order.json").text)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "counts"),
+    [
+        (("../tools/critic.py",), "tools/critic.py", True),
+        (("../tools/critic",), "tools/critic", True),
+        (("../env/bin/critic",), "env/bin/critic", False),
+        (("sh", "-c", "python 'critic.py'|tail -1"), "trial/critic.py", True),
+        (("env", "bash", "-ec", "python -m critic"), "trial/critic.py", True),
+        (("sh", "-c", "critic 2>> log.json"), "trial/log.json", False),
+    ],
+)
+def test_a_script_counts_as_code_however_it_is_started(command, file, counts):
+    write(".", {"trial/notes": "", "env/pyvenv.cfg": "", file: "#!/bin/sh\n"})
+    seat = SeatSpec(name="s", command=command, folder=Path("trial"))
+    before = fingerprint(seat)
+    Path(file).write_text("#!/bin/sh\n# edited\n")
+    assert (fingerprint(seat) != before) == counts

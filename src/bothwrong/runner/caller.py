@@ -100,8 +100,8 @@ class Caller:
             async with asyncio.timeout(self.spec.timeout):
                 reply = prices.priced(self.spec, await self.seat.ask(request))
             cost = held if reply.cost is None else reply.cost
-        except TimeoutError:
-            cost = held  # it may be billed all the same
+        except (TimeoutError, TransientError) as error:
+            cost = held if isinstance(error, TimeoutError) or error.may_be_billed else 0
             raise
         finally:
             self._purse.settle(held, cost)

@@ -7,14 +7,9 @@ from typing import Any
 
 from bothwrong.errors import Notice
 from bothwrong.seats import Reply, SeatSpec
+from bothwrong.seats.exchange import ASKED_AGAIN
 
 _LONGEST_QUOTE = 300
-_ADVICE = {
-    "truncated": "Raise its max_tokens.",
-    "provider-error": "The same command asks these again.",
-    "timeout": "The same command asks these again.",
-    "script-error": "The same command asks these again.",
-}
 
 
 @dataclass
@@ -27,8 +22,12 @@ class _Seen:
 
 
 class Tally:
-    def __init__(self, *, is_capped: bool) -> None:
+    def __init__(self, *, is_capped: bool, is_remeasuring: bool) -> None:
         self._is_capped = is_capped
+        # Repeated whole, a --remeasure that has finished would pay for every call again.
+        again = "Without --remeasure, the same" if is_remeasuring else "The same"
+        self._advice = dict.fromkeys(ASKED_AGAIN, f"{again} command asks these again.")
+        self._advice["truncated"] = "Raise its max_tokens."
         self._seats: dict[str, _Seen] = {}
         self._versions: list[Notice] = []
 
@@ -54,7 +53,7 @@ class Tally:
         for reason, count in seen.reasons.most_common():
             share = f"Seat '{name}': {count:,} of {seen.replies:,} calls are unmeasured ({reason})."
             detail = _quoted(seen.details[reason])
-            words = (share, _ADVICE.get(reason), detail and f"The first: {detail}")
+            words = (share, self._advice.get(reason), detail and f"The first: {detail}")
             yield Notice("calls-unmeasured", " ".join(filter(None, words)))
         if seen.dropped:
             dropped = ", ".join(sorted(seen.dropped))

@@ -37,7 +37,7 @@ class Runner:
         self.progress = Progress()
         self._store, self._run, self._remeasure, self._watcher = store, run, remeasure, watcher
         self._purse = Purse(max_spend)
-        self._tally = Tally(is_capped=max_spend is not None)
+        self._tally = Tally(is_capped=max_spend is not None, is_remeasuring=bool(remeasure))
         self._keys: dict[str, str] = {}  # these three go by the seat's name
         self._series: dict[str, int] = {}
         self._callers: dict[str, Caller] = {}

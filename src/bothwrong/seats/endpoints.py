@@ -84,7 +84,7 @@ class Secrets:
     """Servers and scripts quote keys in their errors. This takes them out."""
 
     def __init__(self, spec: SeatSpec) -> None:
-        keys = {spec.api_key_env, *(name for names in _KEY_VARIABLES.values() for name in names)}
+        keys = {spec.api_key_env, *spec.key_variables}.union(*_KEY_VARIABLES.values())
         values = {
             value.strip()
             for name, value in os.environ.items()
@@ -108,11 +108,15 @@ def _refuse_redirection(spec: SeatSpec) -> None:
     """Following the variable would hide it from the fingerprint; ignoring it would leak a key."""
     name = _URL_VARIABLES.get(spec.provider or "", "")
     url = os.environ.get(name)
-    if url and not spec.base_url and not url.startswith(base_url(spec).removesuffix("/v1")):
+    if url and not spec.base_url and not f"{url}/".startswith(f"{_origin(base_url(spec))}/"):
         raise spec.refusal(
             f"{name} is set, but bothwrong takes addresses from the configuration alone. "
             f"Give the seat a base_url and an api_key_env, or unset {name}."
         )
+
+
+def _origin(url: str) -> str:
+    return "://".join(urlsplit(url)[:2])
 
 
 def _ollama_host() -> str:

@@ -75,9 +75,15 @@ class TransientError(Exception):
     """A call that failed in transport, and may work if it is sent again."""
 
     def __init__(
-        self, detail: str, *, retry_after: float | None = None, unreachable: bool = False
+        self,
+        detail: str,
+        *,
+        retry_after: float | None = None,
+        unreachable: bool = False,
+        turned_away: bool = False,
     ) -> None:
         super().__init__(detail)
+        self.may_be_billed = not (unreachable or turned_away)  # the reply was lost or mangled
         self.retry_after = retry_after
         self.unreachable = unreachable
 

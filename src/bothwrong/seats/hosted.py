@@ -88,6 +88,7 @@ class HostedSeat(Seat):
             said,
             retry_after=getattr(error, "retry_after", None),
             unreachable=getattr(error, "phase", None) == "connect",
+            turned_away=isinstance(error, errors.ModelHTTPError),
         )
 
 

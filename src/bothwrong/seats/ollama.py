@@ -102,7 +102,8 @@ class OllamaSeat(Seat):
         if status < 500 and status not in (408, 429):
             return RejectedError(said)
         wait = response.headers.get("retry-after", "")
-        return TransientError(said, retry_after=int(wait) if wait.isdecimal() else None)
+        seconds = int(wait) if wait.isdecimal() else None
+        return TransientError(said, retry_after=seconds, turned_away=True)
 
 
 def _said(response: httpx2.Response) -> str:

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ _CODE_SUFFIXES = re.compile(
     re.IGNORECASE,
 )
 _INSTALLED = {".venv", "venv", "node_modules"}
+_SHELLS = {"sh", "bash", "dash", "zsh"}
+# What follows a > is written to, so it stays in its word and names no file.
+_SHELL_WORD = re.compile(r"""(?:>\s*)?[^\s"'|&;<>()]+""")
 _NOT_SQL = re.compile(r"'[^']*'|\"[^\"]*\"|--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
@@ -81,7 +85,7 @@ def _named_files(spec: SeatSpec) -> Iterator[Path]:
     words = command_line(spec)
     if words and _is_own_program(spec.folder, Path(words[0])):
         yield spec.folder / words[0]
-    for before, word in pairwise(words):
+    for before, word in pairwise(_with_shell_lines_split(words)):
         path = spec.folder / word.rpartition("=")[2]
         if before == "-m":
             yield from _module_files(f"{word}.__main__", _roots(spec))
@@ -89,12 +93,27 @@ def _named_files(spec: SeatSpec) -> Iterator[Path]:
             yield path  # os.path.isfile takes a word too long to be a file's name
 
 
+def _with_shell_lines_split(words: Sequence[str]) -> list[str]:
+    """`sh -c "python critic.py | tail -1"` names its script inside one word."""
+    split = list(words[:1])
+    for before, word in pairwise(words):
+        is_line = re.fullmatch(r"-[a-z]*c", before) and _SHELLS & {Path(w).name for w in split}
+        split += _SHELL_WORD.findall(word) if is_line else [word]
+    return split
+
+
 def _is_own_program(folder: Path, program: Path) -> bool:
     """An interpreter differs from one machine to the next, and is no part of the checkout."""
     path = folder / program
     if _INSTALLED & set(program.parts) or not path.is_file():
         return False
-    return path.resolve().is_relative_to(folder.resolve())
+    if _CODE_SUFFIXES.fullmatch(path.suffix) or path.resolve().is_relative_to(folder.resolve()):
+        return True
+    if program.is_absolute() or (path.parent.parent / "pyvenv.cfg").exists():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(2) == b"#!"
+    return False
 
 
 def _declared_files(spec: SeatSpec) -> Iterator[Path]:

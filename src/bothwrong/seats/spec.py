@@ -72,6 +72,7 @@ class SeatOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 class SeatSpec(SeatOptions, frozen=True, kw_only=True):
     name: str
     folder: Path = Path()  # the paths in the options start here
+    key_variables: tuple[str, ...] = ()  # of every seat beside it, since a script can read them
 
     def __post_init__(self) -> None:
         self._check_keys()
