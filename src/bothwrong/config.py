@@ -125,7 +125,7 @@ def load_config(path: str | Path | None = None) -> Config:
         path=file,
         folder=file.parent,
         trial=None if trial is None else parse_table(trial, TrialConfig, f"{file}, [trial]"),
-        seats={name: _seat(name, table, file) for name, table in tables.seats.items()},
+        seats=_seats(tables.seats, file),
         decision=_decision(parse_table(tables.decision, _DecisionTable, f"{file}, [decision]")),
         exam=tables.exam,
     )
@@ -151,6 +151,12 @@ def _refuse_unknown_keys(keys: Iterable[str], known: tuple[str, ...], where: str
             near = difflib.get_close_matches(key.lower(), known, n=1)
             advice = f"Did you mean {near[0]}?" if near else f"The keys are {', '.join(known)}."
             raise InputError("bad-config", f"{where}: unknown key '{key}'. {advice}")
+
+
+def _seats(tables: Mapping[str, Any], file: Path) -> dict[str, SeatSpec]:
+    seats = [_seat(name, table, file) for name, table in tables.items()]
+    variables = tuple(seat.api_key_env for seat in seats if seat.api_key_env)
+    return {seat.name: msgspec.structs.replace(seat, key_variables=variables) for seat in seats}
 
 
 def _seat(name: str, table: Any, file: Path) -> SeatSpec:
