@@ -1,5 +1,6 @@
 """Where an exam's mutants come from, how it grows, and how it stays the same."""
 
+import subprocess
 from pathlib import Path
 
 from support import cli, cli_json
@@ -93,6 +94,20 @@ def test_a_dry_run_asks_no_generator(tmp_path):
     result = room.exam(*GENERATOR, "--dry-run")
     assert ([seat["seat"] for seat in result["seats"]], result["calls"]) == (["maker"], 2)
     assert (result["most_cost"], room.calls()) == (None, [])
+
+
+def test_since_sets_only_the_changed_code(tmp_path):
+    room = Room(tmp_path, 2).seat(a="kill", b="miss")
+    git = ["git", "-C", room.project, "-c", "user.name=t", "-c", "user.email=t@example.com"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    since = (*GENERATOR, "--since", "HEAD", "--primary", "a")
+    assert "[nothing-changed]" in room.shown(*since, status=2).stderr
+    room.target.write_text(room.target.read_text().replace("else 0  # F2", "else +0  # F2"))
+    room.offer(any=[BOUNDARY])
+    assert "nothing-changed" not in codes(room.exam(*since, "--dry-run"))
+    assert cells(room.exam(*since)) == (0, 0, 1, 0)
+    assert {call["item"]["function"] for call in room.calls()} == {"F2"}
 
 
 def test_the_rules_go_deeper_until_the_budget_is_spent(tmp_path):

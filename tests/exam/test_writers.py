@@ -1,13 +1,18 @@
 """How a writer's reply is judged, repaired, paid for and kept."""
 
 import json
-from contextlib import chdir
+import signal
+import subprocess
+import sys
+import time
+from contextlib import chdir, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 import bothwrong
-from bothwrong.store import latest_outcomes
+from bothwrong.store import Store, latest_outcomes
 
 from support import projects, providers
 from support.exams import Room, cells, codes, counts, python_files, warning
@@ -181,6 +186,36 @@ def test_the_other_writers_go_on_when_one_is_stopped(tmp_path):
     assert [len(room.calls(seat)) for seat in "abc"] == [6, 6, 5]
     assert result["exam"]["too_hard_for"] == ["c"]
     assert room.exam(*room.fixed, "--keep-going", writers="abc")["run"]["calls"] == 1
+
+
+def test_a_mutant_that_no_writer_was_asked_about_still_shows_its_diff(tmp_path):
+    room = Room(tmp_path, 6).seat(a="refusal", b="refusal")
+    room.exam(*room.fixed, "--primary", "a")
+    items = bothwrong.items(cell="unmeasured").items
+    (unasked,) = (item for item in items if item.answers[0].reason == "not-asked")
+    assert "+    return 1 if n >= 10 else 0  # F6" in unasked.text
+    assert [answer.reply for answer in unasked.answers] == [None, None]
+
+
+def test_ctrl_c_ends_a_written_test_that_is_running_and_keeps_the_replies(tmp_path):
+    sleeps = "import os\n\ndef test_it():\n    os.system('sleep 1234')"
+    room = Room(tmp_path, 1).seat(a=sleeps, b="refusal")
+    words = [sys.executable, "-m", "bothwrong", "exam", *map(str, room.arguments(*room.fixed))]
+    with psutil.Popen(words, stderr=subprocess.DEVNULL) as exam:
+        while not (sleeper := _child_named("sleep", exam)):
+            assert exam.poll() is None
+            time.sleep(0.2)
+        exam.send_signal(signal.SIGINT)
+        status = exam.wait(45)  # left alone, the written test has 60 s
+    assert (status, psutil.wait_procs([sleeper], 5)[1]) == (5, [])
+    with Store() as store:
+        assert store.replies.count(1) == 2
+    assert not list(Path(".bothwrong").rglob("*.judged"))
+
+
+def _child_named(name, parent):
+    with suppress(psutil.Error):
+        return next((one for one in parent.children(recursive=True) if one.name() == name), None)
 
 
 def test_saving_tests_changes_no_file_that_is_there(tmp_path):

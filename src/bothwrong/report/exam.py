@@ -98,12 +98,18 @@ def _size(exam: Exam) -> str:
     paper = exam.paper
     items, survived = len(paper.items), paper.grader.funnel()["survived"]
     functions = counted(len({item.cluster for item in paper.items}), "function")
-    first = paper.rounds[0].emitted
-    grown = f"It grew from {counted(first, 'mutant')} in {counted(len(paper.rounds) - 1, 'round')}"
     return sentences(
         f"{counted(items, 'mutant')} that the project's tests miss, in {functions}.",
         f"--max-items left out {count(survived - items)} more." if survived > items else None,
-        f"{grown}, having {listed(exam.grown_for)}." if paper.rounds[1:] and exam.grown_for else "",
+        _growth(exam) if paper.rounds[1:] and exam.grown_for else None,
+    )
+
+
+def _growth(exam: Exam) -> str:
+    first, *later = exam.paper.rounds
+    return (
+        f"It grew from {counted(first.emitted, 'mutant')} in {counted(len(later), 'round')}, "
+        f"since those gave only {listed(exam.grown_for)}."
     )
 
 

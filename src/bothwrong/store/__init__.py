@@ -65,4 +65,5 @@ def fetch_evidence(values: Iterable[str], directory: str | Path = ".") -> dict[s
     """What stands behind each `store:` pointer. Other values, and unknown ones, are left out."""
     with Store(directory, create=False) as store:
         found = {value: store.replies.evidence(value) for value in values}
-    return {value: evidence for value, evidence in found.items() if evidence}
+        mutants = store.runs.evidence(found)
+    return {value: evidence for value, evidence in found.items() if evidence} | mutants

@@ -11,9 +11,16 @@ from typing import Any, Self
 import polars as pl
 
 from bothwrong.errors import Notice
-from bothwrong.outcomes import Outcomes, Source, conform
+from bothwrong.outcomes import Evidence, Outcomes, Source, conform
 from bothwrong.seats import Fingerprint, SeatSpec, fingerprint
 from bothwrong.store.database import Database, now
+
+_MUTANT = "store:mutant-"
+
+
+def mutant_pointer(mutant: str) -> str:
+    """The evidence for a row with no reply. An id names a mutant by its content, in any run."""
+    return _MUTANT + mutant
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,17 @@ class Runs:
             warnings = tuple(Notice(**notice) for notice in json.loads(row["warnings"]))
             return Outcomes(table, (Source(name, "stored run", table.height),), warnings)
         return None
+
+    def evidence(self, pointers: Iterable[str]) -> dict[str, Evidence]:
+        """The edit behind each pointer to a mutant."""
+        wanted = {pointer for pointer in pointers if pointer.startswith(_MUTANT)}
+        runs = self.all() if wanted else []
+        return {
+            pointer: Evidence(f"{one['function']}: {one['name']}\n{one['diff']}", None)
+            for run in runs
+            for one in run.details.get("mutants", ())
+            if one["in_exam"] and (pointer := mutant_pointer(one["id"])) in wanted
+        }
 
     def _run(self, row: sqlite3.Row) -> Run:
         seats = self._database.rows("SELECT * FROM run_seats WHERE run = ?", (row["id"],))

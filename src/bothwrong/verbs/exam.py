@@ -79,7 +79,10 @@ class ExamDryRun(DryRun):
 
     def __init__(self, shares: Iterable[Estimate], sat: Exam, warnings: Iterable[Notice]) -> None:
         seats = [replace(share, most_cost=None if share.calls else 0) for share in shares]
-        super().__init__(seats, False, (*warnings, *sat.paper.grader.warnings()))
+        # Until the generator has answered, the lack of mutants says nothing of the changed code.
+        graded = sat.paper.grader.warnings()
+        known = [one for one in graded if sat.paper.is_whole or one.code != "nothing-changed"]
+        super().__init__(seats, False, (*warnings, *known))
         self._sat = sat
 
     def document(self) -> Document:

@@ -3,8 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -19,6 +19,7 @@ from bothwrong.seats import digest
 _FORMAT = 1  # part of the key: raise it when the same test would get another judgment
 _NO_BEARING = ("jobs", "equivalent", "scheduler")
 _TESTS_WORTH_A_THREAD = 3  # each bench must first run the project's own suite
+_TICK = 0.1  # seconds
 
 Submission = tuple[Mutant, str]
 
@@ -52,7 +53,7 @@ class Judge:
         try:
             names = {pool.submit(self._grader.try_test, *one): n for n, one in waiting.items()}
             self._progress(0, len(names))
-            for done, future in enumerate(as_completed(names), start=1):
+            for done, future in enumerate(_as_they_end(names), start=1):
                 self._keep(names[future], future.result())
                 self._progress(done, len(names))
         finally:
@@ -75,3 +76,11 @@ class Judge:
                     key, name, attempt = msgspec.convert(json.loads(line), tuple[str, str, Attempt])
                     if key == self._key:
                         self._known[name] = attempt
+
+
+def _as_they_end(futures: Iterable[Future[Attempt]]) -> Iterator[Future[Attempt]]:
+    """Polars restarts a wait that a signal interrupts, so only a timed one hears Ctrl-C."""
+    running = set(futures)
+    while running:
+        ended, running = wait(running, _TICK, FIRST_COMPLETED)
+        yield from ended

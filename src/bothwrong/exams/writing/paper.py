@@ -50,7 +50,7 @@ class Paper:
     def advice(self) -> str:
         """Why it grows no further."""
         if not self.is_whole:
-            return "Some calls to the generator failed. The same command asks them again."
+            return "Some calls to the generator failed. The next run asks them again."
         return "It is as large as --max-items allows." if self.is_full else self._supply.advice
 
     def add_round(self) -> bool:

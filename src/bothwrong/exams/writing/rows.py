@@ -11,6 +11,7 @@ from bothwrong.exams.writing.exam import Exam
 from bothwrong.exams.writing.sitting import Answer
 from bothwrong.outcomes import Outcomes, Row, Source, table_of
 from bothwrong.seats import digest
+from bothwrong.store.runs import mutant_pointer
 
 _MOST_UNUSABLE_UNREMARKED = 0.1
 
@@ -60,6 +61,7 @@ def _not_asked(mutant: Mutant, seat: str, repeat: int) -> Row:
         "repeat": str(repeat),
         "result": "unmeasured",
         "reason": "not-asked",
+        "evidence": mutant_pointer(mutant.id),
     }
 
 
