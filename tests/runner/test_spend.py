@@ -82,6 +82,12 @@ def test_the_advice_after_a_failure_never_pays_for_a_whole_remeasure_again():
     assert "Without --remeasure, the same command asks" in runner.warnings[0].message
 
 
+def test_a_call_that_timed_out_is_of_unknown_cost_and_not_free():
+    with running() as runner:
+        runner.ask(jobs_for(SeatSpec(name="s", command=("sleep", "9"), timeout=0.05), "one"))
+    assert (runner.progress.spent, runner.progress.unpriced) == (0, 1)
+
+
 def test_rounds_share_the_cap(server):
     seat = server.seat("ollama", cost_per_call=1)
     with running(max_spend=3) as runner:

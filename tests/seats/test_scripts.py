@@ -213,3 +213,33 @@ def test_a_script_counts_as_code_however_it_is_started(command, file, counts):
     before = fingerprint(seat)
     Path(file).write_text("#!/bin/sh\n# edited\n")
     assert (fingerprint(seat) != before) == counts
+
+
+@pytest.mark.parametrize(
+    ("printed", "status", "unmeasured", "cost"),
+    [
+        ({"answer": "b", "cost": 0.5}, 0, None, 0.5),
+        ({"cost": 0.5}, 0, "empty-reply", 0.5),
+        ({"reply": "clean", "cost": 0.5}, 1, "script-error", 0.5),
+        ({"reply": "clean", "cost": 1e308}, 0, "script-error", None),
+        ({"reply": "clean", "cost": 10**400}, 0, "script-error", None),
+    ],
+    ids=["beside an answer", "alone", "before a crash", "vast", "past a float"],
+)
+def test_what_a_script_says_it_spent_counts_if_it_is_an_amount(printed, status, unmeasured, cost):
+    (reply,) = ask(python(f"print({json.dumps(printed)!r}); raise SystemExit({status})"), "one")
+    assert (reply.unmeasured, reply.cost) == (unmeasured, cost)
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        (("echo", "a\0"), "bad-seat"),
+        (("x" * 300,), "cannot-start"),
+        (("sh", "x" * 300 + ".sh"), "cannot-start"),
+    ],
+)
+def test_a_command_that_no_system_would_start(words, code):
+    with pytest.raises(InputError) as refusal:
+        ask(SeatSpec(name="s", command=words), "one")
+    assert refusal.value.code == code

@@ -61,7 +61,8 @@ class Tally:
             yield Notice("setting-dropped", message)
         if seen.unpriced and self._is_capped:
             message = f"Seat '{name}': {seen.unpriced:,} calls have no known cost, so the spend"
-            yield Notice("spend-unknown", f"{message} shown leaves them out. Give it a price.")
+            advice = "Give it a cost_per_call or, for a model, a price."
+            yield Notice("spend-unknown", f"{message} shown leaves them out. {advice}")
 
 
 def _quoted(detail: str) -> str:

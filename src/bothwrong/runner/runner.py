@@ -169,7 +169,7 @@ class Runner:
         self.progress.done += 1
         self.progress.unmeasured += reply.unmeasured is not None
         self.progress.spent += reply.cost or 0
-        self.progress.unpriced += reply.cost is None and reply.is_final
+        self.progress.unpriced += reply.is_unpriced
 
     def _rate_limit(self) -> str:
         now = time.monotonic()

@@ -23,7 +23,7 @@ class CommandSeat(Seat):
             where = "is not an executable file" if is_path else "is not on the PATH"
             raise scripts.cannot_start(spec, f"'{program}' {where}.")
         for script in arguments[:1]:
-            if script.endswith(_SCRIPT_SUFFIXES) and not (spec.folder / script).exists():
+            if script.endswith(_SCRIPT_SUFFIXES) and not os.path.lexists(spec.folder / script):
                 raise scripts.cannot_start(spec, f"{spec.folder / script} does not exist.")
 
     async def ask(self, request: Request) -> Reply:
@@ -36,14 +36,15 @@ class CommandSeat(Seat):
         try:
             if (printed := await _read(process.stdout)) is None:
                 return scripts.failed(f"It printed more than {scripts.LONGEST_REPLY >> 20} MiB.")
-            if status := await process.wait():
-                return scripts.failed(f"Exit status {status}. {await errors}".strip())
+            reply = scripts.script_reply(self.spec, request, printed.decode("utf-8-sig", "replace"))
+            if status := await process.wait():  # what it says that it spent is spent all the same
+                return scripts.failed(f"Exit status {status}. {await errors}".strip(), reply.cost)
         finally:
             feeding.cancel()
             errors.cancel()
             await asyncio.wait([feeding, errors])
             await scripts.stop(process)
-        return scripts.script_reply(self.spec, request, printed.decode("utf-8-sig", "replace"))
+        return reply
 
 
 async def _feed(stream: asyncio.StreamWriter, data: bytes) -> None:

@@ -9,6 +9,7 @@ from bothwrong.seats.spec import SeatSpec
 
 # The seat had no chance to answer, so a later run asks again.
 ASKED_AGAIN = frozenset({"provider-error", "timeout", "script-error"})
+ANSWER_KEYS = ("verdict", "answer", "label")  # of a JSON reply, the first that it has
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ class Reply:
     @property
     def is_final(self) -> bool:
         return self.unmeasured not in ASKED_AGAIN
+
+    @property
+    def is_unpriced(self) -> bool:
+        """A call that timed out, or a script that crashed, may have cost something too."""
+        return self.cost is None and self.unmeasured != "provider-error"
 
 
 class TransientError(Exception):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 import os
 import re
 import signal
@@ -11,11 +10,12 @@ from contextlib import suppress
 from typing import Any
 
 from bothwrong.errors import InputError
-from bothwrong.seats.exchange import Reply, Request
-from bothwrong.seats.spec import SeatSpec
+from bothwrong.seats.exchange import ANSWER_KEYS, Reply, Request
+from bothwrong.seats.spec import MOST_DOLLARS, SeatSpec
 
 LONGEST_REPLY = 16 * 2**20
 _REASON = re.compile(r"[a-z0-9]+(-[a-z0-9]+){0,5}")
+_WRAPPER_KEYS = {"reply", "cost", "model", "unmeasured"}
 
 
 def script_input(spec: SeatSpec, request: Request) -> bytes:
@@ -38,7 +38,7 @@ def script_reply(spec: SeatSpec, request: Request, printed: str) -> Reply:
     if wrapper is None:
         return Reply(printed, settings=settings)
     text, cost, model = wrapper.get("reply"), wrapper.get("cost"), wrapper.get("model")
-    if cost is not None and not (type(cost) in (int, float) and 0 <= cost < math.inf):
+    if cost is not None and not (type(cost) in (int, float) and 0 <= cost <= MOST_DOLLARS):
         return failed(f"Its cost must be a number of US dollars, not {cost!r}.")
     why = wrapper.get("unmeasured") or None
     is_code = isinstance(why, str) and _REASON.fullmatch(why)
@@ -52,8 +52,8 @@ def script_reply(spec: SeatSpec, request: Request, printed: str) -> Reply:
     )
 
 
-def failed(detail: str) -> Reply:
-    return Reply(unmeasured="script-error", detail=detail)
+def failed(detail: str, cost: float | None = None) -> Reply:
+    return Reply(unmeasured="script-error", detail=detail, cost=cost)
 
 
 async def start(
@@ -98,6 +98,7 @@ def _wrapper(printed: str) -> dict[str, Any] | None:
         return None
     if not isinstance(value, dict):
         return None
-    if "verdict" in value and "reply" not in value:  # a verdict with its cost beside it
+    if value.keys() & ANSWER_KEYS and "reply" not in value:  # an answer with its cost beside it
         return {**value, "reply": printed}
-    return value if value.keys() & {"reply", "unmeasured"} else None
+    is_wrapper = value.keys() & {"reply", "unmeasured"} or value.keys() <= _WRAPPER_KEYS
+    return value if is_wrapper else None

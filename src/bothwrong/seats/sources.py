@@ -105,7 +105,7 @@ def _with_shell_lines_split(words: Sequence[str]) -> list[str]:
 def _is_own_program(folder: Path, program: Path) -> bool:
     """An interpreter differs from one machine to the next, and is no part of the checkout."""
     path = folder / program
-    if _INSTALLED & set(program.parts) or not path.is_file():
+    if _INSTALLED & set(program.parts) or not os.path.isfile(path):  # noqa: PTH113
         return False
     if _CODE_SUFFIXES.fullmatch(path.suffix) or path.resolve().is_relative_to(folder.resolve()):
         return True

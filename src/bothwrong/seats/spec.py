@@ -11,7 +11,8 @@ from bothwrong.errors import InputError
 
 Provider = Literal["anthropic", "google", "openai", "ollama"]
 Kind = Literal["model", "command", "function", "sql", "schema"]
-Dollars = Annotated[float, Meta(ge=0, le=1e9)]
+MOST_DOLLARS = 1e9
+Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 DEFAULT_MAX_TOKENS = 4096
@@ -80,6 +81,8 @@ class SeatSpec(SeatOptions, frozen=True, kw_only=True):
             self._check_model()
         if self.function is not None and not re.fullmatch(r"[\w.]+:[\w.]+", self.function):
             raise self.refusal(f'function must read "module:name", not "{self.function}".')
+        if "\0" in "".join([*(self.command or ()), self.python or ""]):
+            raise self.refusal("a command cannot hold a NUL character.")
         if self.prompt is True:
             raise self.refusal("prompt must name a file, or be false for no prompt.")
 

@@ -161,7 +161,7 @@ class Replies:
 
     def usage(self, run: int) -> list[Usage]:
         query = """SELECT seat, variant, served_model, count(*), count(unmeasured),
-            sum(final AND cost IS NULL), sum(cost), sum(latency)
+            sum(cost IS NULL AND unmeasured IS NOT 'provider-error'), sum(cost), sum(latency)
             FROM replies WHERE run = ? GROUP BY 1, 2, 3 ORDER BY min(id)"""
         return [Usage(*row) for row in self._database.rows(query, (run,))]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bothwrong.readers.tables.cells import spelling
+from bothwrong.seats.exchange import ANSWER_KEYS
 from bothwrong.trial.items import as_text
 
-_KEYS = ("verdict", "answer", "label")
 _LEAD_IN = re.compile(r"^(#+ )?((final )?(verdict|answer|label) ?:)?\s*")
 _EMPHASIS = re.compile(r"\*\*|__|`")
 _WRAPPED = re.compile(r"""([*_"'])(\S.*)\1""")
@@ -39,7 +39,7 @@ def _stated_in_json(text: str) -> list[Any] | None:
             pairs = json.loads(text[start:], object_pairs_hook=list)
         except (ValueError, RecursionError):
             continue
-        by_key = ([value for name, value in pairs if name.casefold() == key] for key in _KEYS)
+        by_key = ([value for name, value in pairs if name.casefold() == key] for key in ANSWER_KEYS)
         return next(filter(None, by_key), [])
     return None
 
