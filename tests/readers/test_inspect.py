@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from bothwrong import readers
 from bothwrong.readers import limits
 from bothwrong.readers.logs import decoding, prices
-from bothwrong.readers.logs.inspect_files import open_log
 
 from support.readers import codes, inspect_log, inspect_sample, read, refusal, rows, write
 
@@ -196,40 +195,59 @@ def test_prices_are_the_librarys_in_every_tier(model, inputs):
     assert prices.estimate(provider, "unheard-of", prices.Tokens(inputs, 70), None) is None
 
 
-def agent_log(name, *, extra_event=None, with_index=True):
-    """Eight long samples of three calls each, with a mark in the last one's own metadata."""
+def agent_log(name, last_events=()):
+    """Nine samples of three calls each, long but for the fourth. The last has more events."""
     usage = {"input_tokens": 100_000, "output_tokens": 1000, "total_tokens": 101_000}
     call = {"event": "model", "model": "google/gemini-2.5-pro", "output": {"usage": usage}}
-    events = [call | {"padding": "x" * 100_000}] * 3 + ([call | extra_event] if extra_event else [])
-    totals = {
-        "model_usage": {call["model"]: {key: n * len(events) for key, n in usage.items()}},
-        "working_time": 9.0,
-    }
-    with zipfile.ZipFile(inspect_log(name, []), "a", zipfile.ZIP_DEFLATED) as archive:
-        for n in range(8):
-            sample = inspect_sample(n, "CI"[n % 2], messages=[{"role": "assistant"}] * 3)
-            sample["output"]["usage"] = usage
-            del sample["events"]
-            sample |= {"metadata": {"a": 1, "events": []} if n == 7 else {}, "events": events}
-            text = json.dumps(sample | totals, separators=(",", ":"))
-            archive.writestr(f"samples/{n}_epoch_1.json", text)
-        if with_index:
-            archive.writestr("summaries.json", json.dumps([{"id": n} | totals for n in range(8)]))
-    return name
+    with zipfile.ZipFile(inspect_log(name, []), "a") as archive:
+        for n in range(9):
+            events = [call | {"padding": "x" * 100_000 * (n != 3)}] * 3
+            events += [call | event for event in last_events if n == 8]
+            sample = inspect_sample(n, events=events, working_time=9.0)
+            archive.writestr(f"samples/{n}_epoch_1.json", json.dumps(sample))
+    return Path(name)
+
+
+SCORING = {"event": "span_begin", "type": "scorers", "working_start": 7.0}
 
 
 @pytest.mark.parametrize(
-    ("extra_event", "cost", "skimmed"),
-    [(None, 0.405, 2), ({"role": "grader"}, 0.405, 0), ({"cache": "read"}, None, 0)],
+    ("last_events", "cost", "latency"),
+    [
+        ([], 0.405, 9),  # $1.25 and $10 a million
+        ([{}], 0.54, 9),
+        ([{"role": "grader"}], 0.405, 9),
+        ([SCORING, {}], 0.405, 7),
+        ([{"cache": "read"}], None, None),
+    ],
 )
-def test_skimming_an_agents_samples_changes_nothing(extra_event, cost, skimmed):
-    log = agent_log("m.eval", extra_event=extra_event)
-    whole = agent_log("whole.eval", extra_event=extra_event, with_index=False)
-    columns = ("item", "result", "latency", "item_hash")
-    assert rows(read(log), *columns) == rows(read(whole), *columns)
-    assert rows(read(log), "cost") == [pytest.approx((cost,))] * 8  # $1.25 and $10 a million
-    with open_log(Path(log)) as (_, samples):
-        assert sum(not sample.events for sample in samples) == skimmed
+def test_a_grader_or_a_cache_in_one_late_sample_is_seen(last_events, cost, latency):
+    table = read(agent_log("m.eval", last_events)).table
+    assert table["item"].to_list() == list("012345678")
+    assert table["cost"].to_list() == pytest.approx([0.405] * 8 + [cost])
+    assert table["latency"].to_list() == [9] * 8 + [latency]
+
+
+def test_damage_deep_in_a_long_sample_is_noticed():
+    whole = bytearray(agent_log("m.eval").read_bytes())
+    whole[whole.rindex(b"xxxx")] = ord("y")
+    assert "samples/8_epoch_1.json" in refusal("broken-file", write("m.eval", bytes(whole)))
+
+
+def test_totals_without_events_may_hold_a_graders_share_so_are_no_cost():
+    totals = {"model_usage": {"openai/gpt-4o": {"input_tokens": 900}}, "working_time": 9.0}
+    outcomes = read(inspect_log("m.eval", [inspect_sample(1, events=[], **totals)]))
+    assert rows(outcomes, "result", "cost", "latency") == [("right", None, None)]
+
+
+def test_a_comma_too_many_is_not_called_a_cut():
+    text = inspect_log("m.json", [inspect_sample(1)]).read_text()
+    assert "cut" not in refusal("broken-file", write("m.json", text[:-2] + ",\n}"))
+
+
+def test_a_subject_for_each_item_is_no_class():
+    samples = [inspect_sample(n, metadata={"subject": f"Re: invoice {n}"}) for n in range(10)]
+    assert not read(inspect_log("m.eval", samples)).has("class")
 
 
 def test_a_json_log_with_sorted_keys_and_an_early_releases_single_score():

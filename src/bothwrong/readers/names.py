@@ -38,7 +38,7 @@ _RANKS: Mapping[str, Sequence[str]] = {
     "latency": ("latency latencys latencysec latencyseconds latencyms", "durations durationms"),
     "measured_at": ("measuredat", "timestamp"),
     "evidence": ("evidence", "reply", "response", "completion", "output"),
-    "error": ("error",),
+    "error": ("error", "errormessage exception", "status"),
     **{
         role: (role.replace("_", ""),)
         for role in (
@@ -83,6 +83,17 @@ def usual(role: str, columns: Sequence[str], source: str) -> str | None:
         if found:
             return found[0]
     return None
+
+
+def first_named(role: str, columns: Sequence[str]) -> str | None:
+    """As `usual`, where it does not matter which of two is meant."""
+    ranked = (name for rank in _RANKS[role] for name in columns if fold(name) in rank.split())
+    return next(ranked, None)
+
+
+def is_free_text(name: str, values: int, items: int) -> bool:
+    """A subject that is different for nearly each item is an email's, and no class."""
+    return fold(name) == "subject" and items >= 10 and values > 0.9 * items
 
 
 def in_milliseconds(name: str) -> bool:

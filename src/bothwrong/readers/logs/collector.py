@@ -82,9 +82,6 @@ class Collector:
         self._held = []
         limits.check_count("A log", len(self._batches) * _BATCH, limits.ROWS, "rows")
 
-    def is_empty(self) -> bool:
-        return not (self._held or self._batches)
-
     def finish(self, run: Run) -> Run:
         self._pack()
         rows = pl.concat(self._batches)
@@ -112,7 +109,9 @@ class Collector:
         for role, name in (self._usual or {}).items():
             values = rows[f"field {role}"].alias(name)
             if role not in self._stated:
-                rows = rows if role == "truth" else rows.with_columns(values.alias(role))
+                free_text = names.is_free_text(name, values.n_unique(), rows["item"].n_unique())
+                if role != "truth" and not free_text:
+                    rows = rows.with_columns(values.alias(role))
             elif not name:
                 rows = rows if role == "item" else rows.with_columns(_read(role, values))
             elif values.count():

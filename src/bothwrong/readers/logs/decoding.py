@@ -112,7 +112,9 @@ class _Cursor:
                     self._at = error.pos
                     raise self.broken(error.msg) from None
                 if not self._more():
-                    raise self.broken(None) from None
+                    closed = self._text[error.pos :].strip() in ("}", "]")
+                    self._at = error.pos
+                    raise self.broken(error.msg if closed else None) from None
             except (ValueError, RecursionError):
                 raise self.broken("a value is too long or too deeply nested") from None
             else:

@@ -168,9 +168,8 @@ def _entry(header: Header, sample: Sample, score: Score | None) -> Entry:
     question, reply = sample.resolved(sample.question), sample.reply
     target = sample.target if isinstance(sample.target, str) else ", ".join(sample.target)
     stop = sample.output.choices[0].stop_reason if sample.output.choices else None
-    one_call = (
-        len(calls) or sample.turns
-    ) <= 1  # an agent that runs out of room has failed at its task
+    # An agent that runs out of room has failed at its task.
+    one_call = (len(calls) or sample.turns) <= 1
     entry = Entry(
         item=str(sample.id),
         score=score and _value(score.value),
@@ -194,7 +193,7 @@ def _entry(header: Header, sample: Sample, score: Score | None) -> Entry:
     if sample.error is None:
         entry.served_model = (sample.output.choices and sample.output.model) or None
         entry.latency = _latency(sample, calls)
-        entry.cost, entry.cost_estimated = _cost(header, sample, calls)
+        entry.cost, entry.cost_estimated = _cost(header, calls)
     return entry
 
 
@@ -231,22 +230,17 @@ def _latency(sample: Sample, calls: Sequence[Event]) -> float | None:
     """Without the time spent waiting for a connection or a rate limit."""
     if len(calls) == 1:
         return calls[0].working_time or calls[0].reply.time
-    return sample.working_time or sample.output.time
+    return sample.solving_time() if calls else None
 
 
-def _cost(header: Header, sample: Sample, calls: Sequence[Event]) -> tuple[float | None, bool]:
+def _cost(header: Header, calls: Sequence[Event]) -> tuple[float | None, bool]:
     """What answering cost, and whether that is an estimate. Grading is no part of it."""
     used = [(call.model, call.reply.usage) for call in calls if call.error is None]
-    each = 1  # calls behind each usage
-    if not sample.events:  # skimmed, or of a release that kept none
-        used, each = list(sample.model_usage.items()), max(sample.turns, 1)
     total, estimated = 0.0, False
     for model, usage in used:
         cost = usage.total_cost if usage else None
         if usage and cost is None and not header.eval.model_base_url:
-            cost = prices.estimate(
-                *_listed_as(str(model)), _tokens(usage), header.eval.created, each
-            )
+            cost = prices.estimate(*_listed_as(str(model)), _tokens(usage), header.eval.created)
             estimated = True
         if cost is None:
             return None, False

@@ -65,7 +65,6 @@ class Header(Struct):
     status: str = "started"
     plan: Plan = field(default_factory=Plan)
     results: Results | None = None
-    invalidated: bool = False
 
 
 class Content(Struct):
@@ -101,8 +100,6 @@ class Output(Struct):
     model: str = ""
     choices: list[Choice] = []
     completion: str = ""
-    usage: Usage | None = None
-    time: float | None = None
 
 
 class Billed(Struct, gc=False):
@@ -120,6 +117,7 @@ class Event(Struct, gc=False):
     role: Any = None
     cache: Any = None
     error: Any = None
+    working_start: float | None = None
     working_time: float | None = None
     output: Billed | str | list[Any] | None = None
 
@@ -143,19 +141,6 @@ class Turn(Struct, gc=False):
     role: str = ""
 
 
-class Summary(Struct):
-    """A sample's line in the archive's index."""
-
-    id: int | str
-    epoch: int = 1
-    model_usage: dict[str, Usage] = {}
-    completed_at: str | None = None
-    working_time: float | None = None
-    uuid: str | None = None
-    error: str | None = None
-    limit: str | None = None
-
-
 class Sample(Struct):
     id: int | str
     epoch: int = 1
@@ -168,7 +153,6 @@ class Sample(Struct):
     score: Score | None = None  # before there could be several
     metadata: dict[str, Any] | None = None
     events: list[Event] = []
-    model_usage: dict[str, Usage] = {}
     completed_at: str | None = None
     working_time: float | None = None
     uuid: str | None = None
@@ -205,6 +189,12 @@ class Sample(Struct):
         if not text.startswith("attachment://"):
             return text
         return self.attachments.get(text.removeprefix("attachment://"), text)
+
+    def solving_time(self) -> float | None:
+        """The sample's working time, up to where its scoring began."""
+        scoring = (e for e in self.events if e.type in ("scorers", "scorer") and e.working_start)
+        began = next((event.working_start for event in scoring), None)
+        return min(began, self.working_time) if began and self.working_time else self.working_time
 
     def solver_calls(self) -> list[Event]:
         """The model calls that were not made by a scorer."""

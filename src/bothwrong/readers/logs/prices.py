@@ -30,19 +30,17 @@ class _Rates(NamedTuple):
     cache_write: float
 
 
-def estimate(
-    provider: str, model: str, tokens: Tokens, when: str | None, calls: int = 1
-) -> float | None:
+def estimate(provider: str, model: str, tokens: Tokens, when: str | None) -> float | None:
     """None for a model that runs locally, or whose price is not listed: never 0."""
     if provider not in _HOSTED or not tokens.input:
         return None
     tiers = _tiers(_PROVIDERS.get(provider, provider), model, (when or "")[:10])
-    rates = next((tier for tier in reversed(tiers) if tokens.input / calls > tier.above), None)
+    rates = next((tier for tier in reversed(tiers) if tokens.input > tier.above), None)
     fresh = tokens.input - tokens.cache_read - tokens.cache_write
     if rates is None or fresh < 0:
         return None
     cached = tokens.cache_read * rates.cache_read + tokens.cache_write * rates.cache_write
-    return calls * rates.call + fresh * rates.input + cached + tokens.output * rates.output or None
+    return rates.call + fresh * rates.input + cached + tokens.output * rates.output or None
 
 
 @lru_cache(maxsize=1000)
