@@ -143,3 +143,21 @@ def test_the_swebench_harnesss_reports_count_once():
     assert [result for *_, result in rows(outcomes)] == ["right", "wrong", "wrong", "unmeasured"]
     found = readers.fetch_evidence(outcomes.table["evidence"].drop_nulls())
     assert [one.reply for one in found.values()] == ["+fixed"]
+
+
+def test_lm_eval_samples_do_not_take_the_name_in_a_later_runs_results_file():
+    for model, acc in (("old", 0), ("org__new", 1)):
+        write(f"out/pretrained__{model}_quiz.jsonl", [lm_sample(0, acc=acc)])
+    lm_results("out/results.json", "pretrained=org/new")
+    outcomes = read("out")
+    assert rows(outcomes) == [("0", "org/new", "right"), ("0", "out pretrained__old_quiz", "wrong")]
+    assert codes(outcomes) == ["unnamed-model"]
+
+
+def test_helm_does_not_price_a_reply_whose_tokens_went_uncounted():
+    adapter = {"method": "multiple_choice_joint", "model": "openai/gpt-4o", "max_tokens": 5}
+    write("run/run_spec.json", {"name": "mmlu", "adapter_spec": adapter})
+    stats = {"exact_match": 1, "num_prompt_tokens": 1000}
+    shown = [{"instance_id": f"id{n}", "stats": stats | {"num_output_tokens": n}} for n in (0, 5)]
+    write("run/display_predictions.json", shown)
+    assert [cost is None for _, cost in rows(read("run"), "item", "cost")] == [True, False]

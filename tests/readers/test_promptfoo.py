@@ -1,6 +1,7 @@
 import pytest
 
 from bothwrong import readers
+from bothwrong.verbs.compare import compare
 
 from support.readers import codes, promptfoo_log, promptfoo_result, read, refusal, rows, write
 
@@ -23,7 +24,7 @@ def graded(*checks):
     [
         ({}, None),
         ({"failureReason": 2, "gradingResult": None}, "provider-error"),
-        ({"failureReason": None, "gradingResult": None}, "provider-error"),
+        ({"failureReason": None, "gradingResult": None, "response": None}, "provider-error"),
         ({"failureReason": None}, None),
         (graded(GRADER_DOWN), "grader-error"),
         (graded(OLD_GRADER_DOWN), "grader-error"),
@@ -146,3 +147,30 @@ def test_a_pointer_does_not_lead_to_a_later_runs_reply():
     assert readers.fetch_evidence([pointer])[pointer].reply == "a reply"
     promptfoo_log("p.json", [promptfoo_result(Q1, response={"output": "another"})])
     assert readers.fetch_evidence([pointer]) == {}
+
+
+def test_an_early_release_has_no_grading_and_names_the_provider_in_the_prompt():
+    def result(variables, **more):
+        return {"prompt": {"display": "[a] {{q}}"}, "vars": variables, "success": False} | more
+
+    results = [
+        result(Q1, response={"output": "4"}, error="Expected: 5"),
+        result(Q2, response={"error": "HTTP 500"}, error="HTTP 500"),
+    ]
+    log = write("p.json", {"results": {"version": 1, "results": results}})
+    assert rows(read(log), "item", "result") == [("q=one", "wrong"), ("q=two", "unmeasured")]
+
+
+def test_a_page_without_evidence_holds_no_variable_reply_or_rubric():
+    def result(n, truth):
+        checks = [
+            {"pass": passed, "assertion": {"type": "llm-rubric", "provider": "g", "value": rubric}}
+            for passed, rubric in ((n > 1, "is polite"), (n > 2, "is true"), (True, f"SECRET {n}"))
+        ]
+        variables, response = {"q": f"SECRET{n}", "truth": truth}, {"output": "SECRET"}
+        return promptfoo_result(variables, response=response, **graded(*checks))
+
+    log = promptfoo_log("p.json", [result(n, ("defect", "clean")[n % 2]) for n in range(6)])
+    comparison = compare(log, judges=True, primary="polite")
+    assert "SECRET" in comparison.to_html()
+    assert "SECRET" not in comparison.to_html(evidence=False)

@@ -222,6 +222,7 @@ def _entry(key: Key, stats: dict[str, float], run: Run, adapter: dict[str, Any])
     )
     # Those counts are means over an instance's requests, of which other methods make several.
     one_request = "separate" not in str(adapter.get("method"))
+    counted = tokens.output or adapter.get("max_tokens") == 0  # some clients return no tokens
     model = run.model.partition("/")[2]
     return Entry(
         item=key[0],
@@ -229,7 +230,7 @@ def _entry(key: Key, stats: dict[str, float], run: Run, adapter: dict[str, Any])
         fields={"id": key[0], "task": run.task},
         repeat=key[1] + 1,
         cut=stats.get("finish_reason_length") == 1,
-        cost=prices.estimate(provider, model, tokens, None) if one_request else None,
+        cost=prices.estimate(provider, model, tokens, None) if one_request and counted else None,
         cost_estimated=True,
         latency=stats.get("inference_runtime") if stats.get("batch_size", 1) == 1 else None,
         key=f"{key[0]}/{key[1]}",

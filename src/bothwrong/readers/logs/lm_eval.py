@@ -11,6 +11,7 @@ from msgspec import Struct, field
 
 from bothwrong.errors import Notice
 from bothwrong.outcomes import Evidence
+from bothwrong.readers import names
 from bothwrong.readers.formats import detect, json_text
 from bothwrong.readers.logs import content, decoding, scores
 from bothwrong.readers.logs.collector import Collector
@@ -63,7 +64,6 @@ class _Sample(Struct):
     filtered_resps: Any = None
     filter: str | None = None
     metrics: list[str] | None = None
-    doc_hash: str | None = None
 
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Iterator[Run]:
@@ -121,18 +121,19 @@ def _task_and_stamp(path: Path) -> tuple[str, str | None]:
 def _run(path: Path) -> tuple[Run, _Summary]:
     task, stamp = _task_and_stamp(path)
     started = re.sub(r"T(\d\d)-(\d\d)-", r"T\1:\2:", stamp or "")
-    if (file := _results_file(path)) is None:
+    file = _results_file(path)
+    summary = decoding.load(file, _Summary) if file else None
+    if summary and not stamp and not path.name.startswith("samples_"):
+        task, summary = _early_task(task, summary)
+    if summary is None:
         model = f"{path.resolve().parent.name} {stamp or path.stem}"
         message = (
-            f"{path} has no results file beside it, so its model is unknown. The seat is called "
-            f"'{model}'. Keep results_{stamp or 'TIME'}.json in the same folder."
+            f"{path} has no results file of its run beside it, so its model is unknown. The seat "
+            f"is called '{model}'. Keep results_{stamp or 'TIME'}.json in the same folder."
         )
         warnings = [Notice("unnamed-model", message)]
         task = task if path.name.startswith("samples_") else ""
         return Run(path, "lm-eval", model, task, started=started, warnings=warnings), _Summary()
-    summary = decoding.load(file, _Summary)
-    if task not in summary.results:  # early releases put the model's arguments first
-        task = max((t for t in summary.results if task.endswith(t)), key=len, default=task)
     if isinstance(summary.date, int | float) and 0 < summary.date < 1e10:
         started = datetime.fromtimestamp(summary.date, UTC).isoformat()
     arguments = _arguments(summary.config.get("model_args"))
@@ -154,6 +155,15 @@ def _run(path: Path) -> tuple[Run, _Summary]:
     run = Run(path, "lm-eval", model, task, settings, started=started)
     run.lineage = stamp
     return run, summary
+
+
+def _early_task(stem: str, summary: _Summary) -> tuple[str, _Summary | None]:
+    """Early releases name samples ARGUMENTS_TASK, and the next run writes over results.json."""
+    task = max((name for name in summary.results if stem.endswith(name)), key=len, default=stem)
+    own = names.fold(stem.removesuffix(task))
+    stated = names.fold(str(summary.config.get("model_args") or ""))
+    is_ours = task in summary.results and own in ("", stated)
+    return task, summary if is_ours else None
 
 
 def _arguments(given: Any) -> dict[str, str | None]:

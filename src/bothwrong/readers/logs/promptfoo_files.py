@@ -144,7 +144,9 @@ class Result(Struct, rename="camel"):
         """`error` also holds the reason for a plain wrong answer."""
         if self.failure_reason is not None and self.failure_reason != 0:
             return self.failure_reason == 2
-        return not self.success and bool(self.error) and self.grading_result is None
+        # Early releases saved no grading, and give a wrong answer only an error.
+        answered = self.response and not self.response.error and self.output
+        return bool(not self.success and self.error and not (self.grading_result or answered))
 
     def key(self, number: int) -> str:
         """Not a position alone: the next run often writes over the file."""

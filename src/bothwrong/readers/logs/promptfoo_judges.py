@@ -8,6 +8,7 @@ from typing import Any
 
 from bothwrong.errors import InputError
 from bothwrong.readers.formats.json_text import as_text
+from bothwrong.readers.logs import content
 from bothwrong.readers.logs.collector import Collector
 from bothwrong.readers.logs.promptfoo_files import (
     Grading,
@@ -40,6 +41,7 @@ def read_judges(path: Path, survey: Survey, options: ReadOptions) -> Iterator[Ru
     plain: ReadOptions = {"columns": {role: stated[role] for role in stated if role != "truth"}}
     collectors: dict[tuple[str, str, str], Collector] = defaultdict(lambda: Collector(plain))
     asked: Counter[tuple[tuple[str, str, str], str]] = Counter()
+    tests: set[tuple[tuple[str, str, str], str | None]] = set()
     ungraded = 0
     for key, result in results(path, {}):
         checks, item = graders(result), item_of(result, survey)
@@ -52,14 +54,18 @@ def read_judges(path: Path, survey: Survey, options: ReadOptions) -> Iterator[Ru
         truth = _truth(path, item, stated.get("truth")) if checks else None
         for at, (seat, check) in enumerate(zip(_judge_seats(result), checks, strict=True)):
             asked[seat, item.item] += 1
+            tests.add((seat, item.item_hash))
             entry = replace(item, repeat=asked[seat, item.item], key=f"{key}/{at}")
             entry.uid = result.id and entry.key
             collectors[seat].add(_judged(entry, check, truth, seat[1], survey))
     if not collectors:
         message = f"{path} holds no model-graded assertion, so --judges finds no seats in it."
         raise EmptyLogError("empty-log", message)
+    items = Counter(seat for seat, _ in tests)
     for at, ((name, provider, rubric), collector) in enumerate(collectors.items()):
-        run = Run(path, "promptfoo", name, "", {"provider": provider, "rubric": rubric})
+        # A rubric of one test alone is item text, which a seat's name must not hold.
+        shown = rubric if items[name, provider, rubric] > 1 else rubric and content.digest(rubric)
+        run = Run(path, "promptfoo", name, "", {"provider": provider, "rubric": shown})
         run.started, run.found = survey.started, {"judges", "truth"}
         run.left_out["result{s} that no model graded"] += 0 if at else ungraded
         yield collector.finish(run)
