@@ -75,7 +75,7 @@ def test_comparing_an_export_is_comparing_its_source(source, ending, flags):
     assert (again["seats"], again["pairs"]) == (direct["seats"], direct["pairs"])
 
 
-def test_an_exports_pointers_lead_back_from_anywhere(monkeypatch):
+def test_an_exports_pointers_lead_back_from_a_folder_below(monkeypatch):
     log = inspect_log("logs/#1 100%.eval", [inspect_sample("a#b%23", reply="Because.")])
     cli("export", log, "-o", "elsewhere/out.csv")
     monkeypatch.chdir("elsewhere")
@@ -83,6 +83,18 @@ def test_an_exports_pointers_lead_back_from_anywhere(monkeypatch):
     assert readers.fetch_evidence([pointer, "a plain reply"])[pointer].reply == "Because."
     Path("..", log).unlink()
     assert readers.fetch_evidence([pointer]) == {}
+
+
+@pytest.mark.parametrize(("folder", "start"), [(".", "logs"), ("project", "~/logs")])
+def test_an_export_does_not_name_the_users_folders(folder, start, monkeypatch):
+    log = inspect_log("logs/m.eval", [inspect_sample(1, reply="Because.")]).absolute()
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    Path(folder).mkdir(exist_ok=True)
+    monkeypatch.chdir(folder)
+    export(log, output="out.csv")
+    (pointer,) = read("out.csv").table["evidence"]
+    assert pointer == f"inspect:{start}/m.eval#1_epoch_1"
+    assert readers.fetch_evidence([pointer])[pointer].reply == "Because."
 
 
 @pytest.mark.parametrize("source", ["runs/r.csv", "runs", "link.csv"])

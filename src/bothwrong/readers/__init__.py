@@ -1,7 +1,7 @@
 """Results that people already have: a path or a data frame in, outcomes out."""
 
 from bothwrong.readers.gather import SourceLike, read
-from bothwrong.readers.logs.pointers import fetch_evidence
+from bothwrong.readers.logs.pointers import fetch_evidence, portable
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.records import Records, read_records
 from bothwrong.readers.scan import is_source
@@ -12,6 +12,7 @@ __all__ = [
     "SourceLike",
     "fetch_evidence",
     "is_source",
+    "portable",
     "read",
     "read_records",
 ]

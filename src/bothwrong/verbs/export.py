@@ -49,7 +49,7 @@ def export(
     writer = export_file.writer_for(path)
     notices = _keep_apart(path, sources)
     outcomes = load(sources, **options)
-    export_file.write(outcomes.table, path, writer)
+    export_file.write(readers.portable(outcomes.table), path, writer)
     return Export(outcomes, path, writer.format, *notices)
 
 
