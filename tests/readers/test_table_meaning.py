@@ -30,6 +30,10 @@ def refused(code, text, **options):
         ",a,b\n1,yes,no\n2,no,NaN\n",
         "id,question,tokens,a,b,mean\n1,Why?,120,pass,fail,0.5\n2,How?,80,fail,error,0\n",
         "id,a_correct,a_flagged,b_correct\n1,1,1,0\n2,0,1,\n",
+        "| id | a | b |\n|---|:---:|---|\n| 1 | 1 | 0 |\n| 2 | 0 | |\n",
+        "id,label,model,prediction\n1,1,a,True\n1,1,b,no\n2,0,a,yes\n2,0,b,\n",
+        "id,model,result,passed\n1,a,pass,1\n1,b,fail,0\n2,a,fail,0\n2,b,,0\n",
+        "id,model,score,target\n1,a,1,3\n1,b,0,3\n2,a,0,1\n2,b,,1\n",
         "id,score_a,score_b\n1,1,0\n2,0,\n",
         "id,expected,a,b\n1,Paris,paris,Rome\n2,Rome,Paris,\n",
         "id,truth,a,b\n1,defect,DEFECT,clean\n2,clean,bug,I cannot say\n",
@@ -126,6 +130,7 @@ def test_one_is_the_lowest_mark_on_a_scale():
         ("latencyMs", ["1,500.5", "2 s"], [1.5005, 2]),
         ("latency", ["1.234,5", "1.234"], [1234.5, 1234]),
         ("latency", ["1,234", "0,5"], [1.234, 0.5]),
+        ("latency", ["0.5 min", "1"], [30, 1]),
         ("latency", ["250ms", "1 200 s"], [0.25, 1200]),
     ],
 )
@@ -246,3 +251,62 @@ def test_the_command_refuses_in_words():
     write("r.csv", SCORES)
     assert "error [partial-scores]: r.csv, row 2" in cli("compare", "r.csv", status=2).stderr
     assert "ROLE=NAME" in cli("compare", "r.csv", "--column", "id", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "result"),
+    [
+        ("id,result,correct\n1,yes,false\n", {"result": "correct"}, "wrong"),
+        ("id,success,answer,expected\n1,true,4,5\n", {"result": ""}, "wrong"),
+        ("id,result,label\n1,0,0\n", {"answer": "result"}, "right"),
+        ("id,result,truth\n1,fail,defect\n", {"result": "result"}, "wrong"),
+        ("id,truth,a\n1,defect,no\n", {"expected": ""}, "wrong"),
+    ],
+)
+def test_a_column_that_only_may_hold_results_is_asked_about(text, columns, result):
+    ((role, name),) = columns.items()
+    assert f"{role}={name}" in refused("ambiguous-column", text)
+    assert rows(table(text, columns=columns), "result") == [(result,)]
+
+
+def test_a_wide_table_with_a_critic_and_a_judge():
+    assert table("id,critic,judge\n1,1,0\n").seats == ["critic", "judge"]
+
+
+def test_a_status_tells_of_outages():
+    text = "id,status,score\n1,ok,1\n2,failed,0\n3,API error,0\n"
+    (warning,) = table(text).warnings
+    assert "1 wrong row" in warning.message
+    assert "error=status" in warning.message
+    stated = table(text, columns={"error": "status"})
+    assert stated.table["result"].to_list() == ["right", "wrong", "unmeasured"]
+
+
+def test_a_unit_in_the_header_counts():
+    assert "US dollars" in refused("bad-value", "id,correct,Cost (€)\n1,1,2\n")
+    outcomes = table("id,correct,Time (min)\n1,1,2\n", columns={"latency": "Time (min)"})
+    assert rows(outcomes, "latency") == [(120,)]
+
+
+@pytest.mark.parametrize("dates", [("04/03/2025", "14/03/2025"), ("3/4/2025", "3/14/2025 00:00")])
+def test_one_date_settles_the_order_for_its_column(dates):
+    outcomes = table("id,correct,timestamp\n1,1,{}\n2,1,{}\n".format(*dates))
+    expected = [datetime(2025, 3, day, tzinfo=UTC) for day in (4, 14)]
+    assert outcomes.table["measured_at"].to_list() == expected
+
+
+@pytest.mark.parametrize(("subjects", "is_class"), [(3, True), (12, False)])
+def test_a_subject_for_each_item_is_no_class(subjects, is_class):
+    text = "id,subject,correct\n" + "".join(f"{n},About {n % subjects},1\n" for n in range(12))
+    assert table(text).has("class") == is_class
+
+
+def test_keys_within_json_are_not_named_as_left_out():
+    outcomes = read(write("r.jsonl", [{"id": 1, "a": 1, "b": 0, "options": {"Secret": "x"}}]))
+    assert outcomes.sources[0].left_out == ("the columns 'options'",)
+
+
+def test_stray_quotes_in_a_tsv_do_not_swallow_rows():
+    text = 'id\tcorrect\treply\n1\t1\t"Hello\n2\t0\tx\n3\t1\tbye"\n4\t1\tz\n'
+    assert "row 2" in refused("broken-file", text)
+    assert table('id\tcorrect\treply\n1\t1\t"if x {\n\t\treturn\n}"\n').table.height == 1

@@ -78,8 +78,23 @@ def _pieces(
     """A few MB at a time: given the path, polars would map the whole file into memory."""
     while data := _whole_rows(file, name):
         piece = _parse(data, separator, schema, name, first)
+        if separator == "\t" and b'"' in data:
+            _refuse_swallowed_rows(piece, name, first)
         yield grid.numbered(piece, first)
         first += piece.height
+
+
+def _refuse_swallowed_rows(piece: pl.DataFrame, name: str, first: int) -> None:
+    """Scripts write TSV without quoting, and there two stray quotes enclose the rows between."""
+    cell = r"[^\t\n]"
+    whole_row = rf"\n{cell}+(\t{cell}*){{{piece.width - 1}}}(\n|$)"
+    holds_rows = pl.any_horizontal(pl.all().cast(pl.String).str.contains(whole_row))
+    if piece.width < 1000 and (found := piece.select(holds_rows).to_series().arg_true()).len():
+        raise InputError(
+            "broken-file",
+            f"{name}, row {first + found[0]}: a cell opens with a quote, and takes in the rows "
+            'below it. Put quotes around the cell, and write a quote inside it as "".',
+        )
 
 
 def _joined(pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

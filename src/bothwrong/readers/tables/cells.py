@@ -18,12 +18,13 @@ TRUTHS = {
     **dict.fromkeys(("clean", "no defect", "no_defect", "no-defect"), "clean"),
 }
 _FLAGS = {**dict.fromkeys((*YES, "1"), True), **dict.fromkeys((*NO, "0"), False)}
+_TIMES = ("T%H:%M:%S%.f", " %H:%M:%S%.f", " %H:%M", "")
 _DATE_FORMATS = (
     *("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f UTC"),
     *(
         day + time
         for day in ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y")
-        for time in ("T%H:%M:%S%.f", " %H:%M:%S%.f", " %H:%M", "")
+        for time in _TIMES
     ),
 )
 
@@ -129,6 +130,24 @@ def dates(cells: pl.Series) -> pl.Series:
     for format in _DATE_FORMATS:
         if read.null_count() == text.null_count():
             break
-        tried = text.str.to_datetime(format, time_unit="us", time_zone="UTC", strict=False)
-        read = read.fill_null(tried.set(tried.dt.year() < 1970, None))
+        read = read.fill_null(_parsed(text, format))
+    if read.null_count() > text.null_count():
+        read = read.fill_null(_slashed(text))
     return read.alias(cells.name)
+
+
+def _parsed(text: pl.Series, format: str) -> pl.Series:
+    tried = text.str.to_datetime(format, time_unit="us", time_zone="UTC", strict=False)
+    return tried.set(tried.dt.year() < 1970, None)
+
+
+def _slashed(text: pl.Series) -> pl.Series:
+    """14/03/2025 settles the order for its column. 03/04/2025 does not."""
+    day_first, month_first = (
+        pl.select(pl.coalesce(_parsed(text, day + time) for time in _TIMES)).to_series()
+        for day in ("%d/%m/%Y", "%m/%d/%Y")
+    )
+    for one, other in ((day_first, month_first), (month_first, day_first)):
+        if one.count() > other.count() and not (one.is_null() & other.is_not_null()).any():
+            return one
+    return day_first.set(day_first.ne_missing(month_first), None)

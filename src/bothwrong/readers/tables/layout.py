@@ -12,7 +12,7 @@ from bothwrong.readers import names
 from bothwrong.readers.formats.grid import Grid, unnamed
 from bothwrong.readers.options import ROLES, ReadOptions
 from bothwrong.readers.part import NoResultsError
-from bothwrong.readers.tables import results
+from bothwrong.readers.tables import doubts, results
 from bothwrong.readers.tables.cells import MISSING, TRUTHS, as_text, spelling
 from bothwrong.readers.wording import listed, quoted
 
@@ -49,18 +49,30 @@ def lay_out(grid: Grid, top: pl.DataFrame, options: ReadOptions) -> Layout:
         raise NoResultsError("missing-column", message) from None
 
 
-def _lay_out(grid: Grid, top: pl.DataFrame, stated: Roles, options: ReadOptions) -> Layout:
+def _named(grid: Grid, top: pl.DataFrame, stated: Roles) -> tuple[Roles, list[str]]:
+    """The roles that are stated or that a column's name gives, and the columns that are left."""
     free = [name for name in grid.columns if not any(name in used for used in stated.values())]
     roles = {role: used for role, used in stated.items() if used and role != "ignore"}
     for role in ROLES:
         graded = {"result", "pass_rate"} & roles.keys() or {"answer", "expected"} <= stated.keys()
         if role in stated or (role in ("result", "expected") and graded):
             continue
+        if role == "seat" and _are_seats(top, free):
+            continue
         if found := names.usual(role, free, grid.name):
             roles[role] = (found,)
             free.remove(found)
+    return roles, free
+
+
+def _lay_out(grid: Grid, top: pl.DataFrame, stated: Roles, options: ReadOptions) -> Layout:
+    roles, free = _named(grid, top, stated)
     if "item" not in roles:
         roles["item"] = (_saved_index(grid, free, roles),)
+    if "class" in roles and "class" not in stated and _is_free_text(top, roles):
+        free += roles.pop("class")
+    if "result" in roles and "result" not in stated:
+        doubts.check_result(grid.name, top, roles, free)
     if _says_result(roles, free):
         return Layout(roles, {None: {}}, score=_score(roles, free))
     if "seat" in roles and "seat" not in stated and _is_a_seat(top[roles["seat"][0]]):
@@ -84,6 +96,17 @@ def stated_in(grid: Grid, options: ReadOptions) -> Roles:
 def _is_a_seat(column: pl.Series) -> bool:
     """In a wide table, a column called critic or judge holds that seat's results."""
     return _share(_spellings(column), {*results.WORDS, *TRUTHS, "0", "1"}) > 0.9
+
+
+def _are_seats(top: pl.DataFrame, columns: Sequence[str]) -> bool:
+    """Such as a wide table's critic and judge."""
+    named = [name for name in columns if names.names_role(name, "seat")]
+    return len(named) > 1 and all(_is_a_seat(top[name]) for name in named)
+
+
+def _is_free_text(top: pl.DataFrame, roles: Roles) -> bool:
+    (name,) = roles["class"]
+    return names.is_free_text(name, top[name].n_unique(), top.n_unique(roles["item"]))
 
 
 def _saved_index(grid: Grid, free: list[str], roles: Roles) -> str:
@@ -118,7 +141,8 @@ def _score(roles: Roles, free: Sequence[str]) -> str | None:
     """What the results were taken from, where the table left a choice."""
     if "result" not in roles:
         return f"{roles['answer'][0]} = {roles['expected'][0]}" if "expected" in roles else None
-    return roles["result"][0] if any(names.names_role(name, "result") for name in free) else None
+    answered = "answer" in roles and names.first_named("expected", free)
+    return roles["result"][0] if answered or names.first_named("result", free) else None
 
 
 def _wide(
@@ -131,6 +155,8 @@ def _wide(
         raise _lacks(grid, "result", "or give each seat a column of right and wrong")
     used = {name for own in (shared, *seats.values()) for group in own.values() for name in group}
     unused = [name for name in grid.columns if name not in used and top[name].count()]
+    if grid.format.startswith("JSON"):  # an inner key may be an item's text
+        unused = list(dict.fromkeys(name.partition(".")[0] for name in unused))
     return Layout(shared, seats, (f"the columns {listed(unused, 5)}",) if unused else ())
 
 
@@ -173,6 +199,8 @@ def _seat_columns(
     answered = [name for name in columns if _share(values[name], labels) > 0.1]
     stated = "expected" in options.get("columns", {})
     if not due or not answered or (stated and "expected" not in roles):
+        if "truth" in roles and not stated:
+            doubts.check_verdicts(grid.name, top, graded, "--column expected=")
         return {name: {"result": (name,)} for name in graded}
     if not stated and set(answered) & set(graded):
         raise InputError(
@@ -187,7 +215,7 @@ def _seat_columns(
 def _spellings(cells: pl.Series) -> dict[str, int]:
     """How often each spelling comes in the first few hundred cells that hold anything."""
     words = map(spelling, as_text(cells.drop_nulls().head(500)).drop_nulls())
-    return Counter(word for word in words if word not in MISSING)
+    return Counter(word for word in words if word.strip(":-") not in MISSING)
 
 
 def _share(counts: Mapping[str, int], among: set[str]) -> float:

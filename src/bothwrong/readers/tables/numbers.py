@@ -51,7 +51,12 @@ def number(text: str, units: Mapping[str, float], mark: str | None, bare: float 
 def amount_of(role: str, cells: pl.Series) -> pl.Series:
     """Costs in US dollars, or latencies in seconds."""
     if role == "cost":
+        if re.search("[€£¥₹₩¢]", cells.name) and cells.count():
+            problem = "is not in US dollars. Convert the column, or give --column cost="
+            raise CellError("bad-value", cells, as_text(cells.drop_nulls())[0], problem)
         return _amounts(cells, DOLLARS)
+    if re.search(r"(?i)[ _(\[](min|mins|minutes)\W*$", cells.name):
+        return _amounts(cells, SECONDS, 60)
     return _amounts(cells, SECONDS, 0.001 if names.in_milliseconds(cells.name) else 1)
 
 
@@ -64,7 +69,7 @@ def _amounts(cells: pl.Series, units: Mapping[str, float], bare: float = 1) -> p
     if values.null_count() > plain.null_count():
         values = _written(cells, units, bare)
     elif bare != 1:
-        values = values / round(1 / bare)
+        values = values / round(1 / bare) if bare < 1 else values * bare
     values = values.fill_nan(None)
     bad = (values < 0) | values.is_infinite()
     if bad.any():

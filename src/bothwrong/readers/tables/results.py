@@ -42,6 +42,7 @@ WORDS: Mapping[str, Result] = {
     **dict.fromkeys((*_WRONG, *NO), "wrong"),
     **dict.fromkeys((*MISSING, *_REASONS, "unmeasured"), "unmeasured"),
 }
+_BINARY = {"true": "1", "yes": "1", "1": "1", "false": "0", "no": "0", "0": "0"}
 Reading = tuple[Result | None, float | None]  # a result, or else a pass rate
 
 
@@ -108,9 +109,11 @@ def read_column(cells: pl.Series, options: ReadOptions) -> dict[str, pl.Series]:
 
 
 def from_answers(answers: pl.Series, expected: pl.Series) -> dict[str, pl.Series]:
-    """Right where the two agree, but for case, spaces and the way a number is written."""
+    """Right where the two agree, but for case, spaces, trailing zeros and the word for true."""
     said, due = (by_value(cells, _comparable, pl.String()) for cells in (answers, expected))
     labels = set(due.drop_nulls().unique())
+    if labels <= _BINARY.keys():
+        said, due = said.replace(_BINARY), due.replace(_BINARY)
     # "None" is no answer, unless it is what some item expects.
     blank = said.is_null() | said.is_in([word for word in MISSING if word not in labels])
     unlabelled = due.is_null() | (due == "nan")

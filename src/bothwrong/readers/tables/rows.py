@@ -9,7 +9,7 @@ import polars as pl
 
 from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import RESULT, SCHEMA
-from bothwrong.readers import limits
+from bothwrong.readers import limits, names
 from bothwrong.readers.formats.grid import ROW, Grid
 from bothwrong.readers.options import ReadOptions
 from bothwrong.readers.part import NoResultsError, Part
@@ -18,7 +18,8 @@ from bothwrong.readers.tables.layout import Layout, Roles, lay_out, stated_in
 from bothwrong.readers.wording import counted, listed, quoted
 
 _IDS = [role for role, dtype in SCHEMA.items() if dtype == pl.Categorical]
-_BLANK = ("", "```")  # the second closes a table that was copied from a chat
+_BLANK = r"^(```|:?-{3,}:?)?$"  # a table that was copied from a chat has a fence and a rule
+_BAD_STATUS = r"error|exception|time.?out|timed.?out|rate.?limit|^(429|5\d\d)$"
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall", "accuracy")
 _READERS: Mapping[str, Callable[[pl.Series], pl.Series]] = {
     "truth": cells.truths,
@@ -111,10 +112,12 @@ class _Reader:
                 "and count as unknown. Write them like 2025-03-31.",
             )
         if count := self._odd["errors"]:
+            flag = "error=" + self._layout.shared.get("error", ("error",))[0]
             yield Notice(
                 "errors-as-misses",
                 f"{self._grid.name}: {counted(count, 'wrong row')} also hold an error. If those "
-                "are outages and not answers, give --column error=error to leave them unmeasured.",
+                f"are outages and not answers, give --column {quoted(flag)} to leave them "
+                "unmeasured.",
             )
 
     def _only_data(self, batch: pl.DataFrame) -> pl.DataFrame:
@@ -127,9 +130,9 @@ class _Reader:
             header = pl.select(pl.all_horizontal(same).fill_null(False)).to_series()
             self._passed_over["repeated header{s}"] += int(header.sum())
             batch = batch.filter(~header)
-        if items.is_in(_BLANK).any():
+        if items.str.contains(_BLANK).any():
             blank = (
-                cells.as_text(batch[column]).str.strip_chars().fill_null("").is_in(_BLANK)
+                cells.as_text(batch[column]).str.strip_chars().fill_null("").str.contains(_BLANK)
                 for column in self._grid.columns
             )
             batch = batch.filter(~pl.all_horizontal(blank))
@@ -214,8 +217,11 @@ class _Reader:
     def _with_errors(self, read: dict[str, pl.Series], column: pl.Series) -> dict[str, pl.Series]:
         """Some tools put a failed test's text there, so an error is an outage only if stated."""
         quiet = [*cells.MISSING, *cells.NO, "0"]
-        erred = ~cells.as_text(column).str.strip_chars().str.to_lowercase().is_in(quiet)
-        erred = erred.fill_null(False)
+        text = cells.as_text(column).str.strip_chars().str.to_lowercase()
+        is_status = names.fold(column.name).endswith("status")
+        erred = (text.str.contains(_BAD_STATUS) if is_status else ~text.is_in(quiet)).fill_null(
+            False
+        )
         if "error" not in self._options.get("columns", {}):
             self._odd["errors"] += int((erred & (read["result"] == "wrong")).sum())
             erred &= (read["result"] == "unmeasured").fill_null(False)
