@@ -2,15 +2,15 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import count
 
 import msgspec
 
 UNKNOWN = "unknown"  # a change that equals no other
 _GUESSES = 8
-_CHEAP = 0.004  # CPU seconds through pytest, most of which a direct call saves
+_CHEAP = 0.02  # CPU seconds through pytest, most of which a direct call saves
 
 
 class Test(msgspec.Struct, frozen=True):
@@ -23,6 +23,10 @@ class Test(msgspec.Struct, frozen=True):
     imports: bool  # a subprocess of it imports a target
     uses_file: bool  # it reads or reloads a target, or starts a program that might
     change: str | None  # a digest of what it leaves behind
+
+    @property
+    def is_cheap(self) -> bool:
+        return self.direct and self.cpu < _CHEAP and not (self.change or self.uses_file)
 
     @property
     def family(self) -> str:
@@ -55,7 +59,10 @@ class Survey:
                 self._reaching[probe].add(number)
         self._always = {number for number, test in enumerate(tests) if test.uses_file}
         self._importing = {number for number, test in enumerate(tests) if test.imports}
-        self._costs = [0 if t.direct and t.cpu < _CHEAP and not t.change else t.cpu for t in tests]
+        self.usual_changes = {None, *(test.change for test in tests)} - {UNKNOWN}
+        self._cheap = {number for number, test in enumerate(tests) if test.is_cheap}
+        counts: dict[str, Iterator[int]] = defaultdict(count)
+        self._turn = [next(counts[test.family]) for test in tests]
         self._kills: dict[object, Counter[int]] = defaultdict(Counter)
         self._lock = threading.Lock()
 
@@ -76,19 +83,21 @@ class Survey:
         described = [n for n in earlier if self.tests[n].change != UNKNOWN]
         return [list(tests) for tests in dict.fromkeys(map(tuple, ([], described, earlier)))]
 
+    def cheap_tests(self, covering: set[int], keys: Sequence[object]) -> list[int]:
+        """Those that killed its neighbours first, then a case of each test function in turn."""
+        cheap = covering & self._cheap
+        return list(
+            dict.fromkeys([*self._killers(cheap, keys), *sorted(cheap, key=self._turn.__getitem__)])
+        )
+
     def likely_killers(self, covering: set[int], keys: Sequence[object]) -> list[int]:
-        """Those that killed its neighbours, all that cost little, and a few of the rest."""
+        """A few of the dearer tests: those that killed in the same function."""
+        return self._killers(covering - self._cheap, keys[:-1])[:_GUESSES]
+
+    def _killers(self, among: set[int], keys: Sequence[object]) -> list[int]:
         with self._lock:
-            proven = [n for key in keys for n, _ in self._kills[key].most_common() if n in covering]
-        families = defaultdict(list)
-        for number in sorted(covering - self._always, key=self._costs.__getitem__):
-            families[self.tests[number].family].append(number)
-        untried = [n for turn in zip_longest(*families.values()) for n in turn if n is not None]
-        cheap = [n for n in untried if self._costs[n] == 0]
-        dear = [n for n in untried if self._costs[n]]
-        proven = list(dict.fromkeys(proven))[:_GUESSES]
-        first = [n for n in proven if n == proven[0] or not self._costs[n]]
-        return list(dict.fromkeys([*first, *cheap, *proven, *dear[:_GUESSES]]))
+            found = (n for key in keys for n, _ in self._kills[key].most_common() if n in among)
+            return list(dict.fromkeys(found))
 
     def note_kill(self, test: int, keys: Sequence[object]) -> None:
         with self._lock:

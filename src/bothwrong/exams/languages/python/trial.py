@@ -49,6 +49,8 @@ class Forks(Protocol):
         checks: Sequence[int] | None = None,
     ) -> Result: ...
 
+    def scout(self, tests: Sequence[int]) -> Result: ...
+
     def collect_again(self, source: Source, text: str, files: Files | None) -> Run: ...
 
 
@@ -77,15 +79,28 @@ class Trial:
         stale = {number for file in place.files for number in self._survey.in_file[file]}
         covering = self._survey.covering(place)
         return (
-            self._by_likely_killers(covering - stale)
+            self._by_scouting(covering - stale)
+            or self._by_likely_killers(covering - stale)
             or self._by_covering_tests(covering | stale)
             or self._by_whole_suite()
         )
 
+    def _by_scouting(self, covering: set[int]) -> Verdict | None:
+        if not (tests := self._survey.cheap_tests(covering - self._known.real, self._neighbours)):
+            return None
+        result = self._forks.scout(tests)
+        if result.status:  # what earlier mutants left there may be the cause
+            return self._kill(self._run(tests), tests)
+        if result.failed is not None and self._is_proven(result.failed, result):
+            return self._noted(result.failed)
+        return self._kill(result, [])
+
     def _by_likely_killers(self, covering: set[int]) -> Verdict | None:
         guesses = self._survey.likely_killers(covering, self._neighbours)
-        usable = [number for number in guesses if not self._known.contexts.get(number)]
-        return self._kill(self._run(usable), usable) if len(usable) > 1 else None
+        if not guesses or len(guesses) == len(self._survey.sequence(covering)):
+            return None
+        sequence = sorted({*guesses, *(n for g in guesses for n in self._context(g) or ())})
+        return self._kill(self._run(sequence), sequence)
 
     def _by_collecting_again(self) -> Verdict:
         """The mutant changes which tests some files hold, so try those files first."""
@@ -122,18 +137,19 @@ class Trial:
         return _SURVIVED if is_same or len(sequence) == len(tests) else None
 
     def _by_whole_suite(self) -> Verdict:
-        """Every test in order, as in the survey, which is its control."""
         everything = list(range(len(self._survey.tests)))
         result = self._run(everything, checks=[])
         if result.passed:
             return _SURVIVED
-        if self._place.files:  # the survey is no control for tests that were collected twice
+        if self._place.files:  # collecting twice may itself be the cause
             return self._by_importing_again()
         if result.failed is None:
             return self._out_of_time(result, everything)
         prefix = everything[: result.failed + 1]
         if self._forks.run(self._source, self._text, prefix, prefix).failed != result.failed:
             raise UnsureError("a failure did not repeat")
+        if self._context(result.failed) is None and not self._control(prefix).passed:
+            raise UnsureError("the original fails there too")
         return self._killed_by(self._survey.tests[result.failed].name)
 
     def _kill(self, result: Result, sequence: list[int]) -> Verdict | None:
@@ -142,20 +158,20 @@ class Trial:
             return None
         if (killer := result.failed) is None:
             return self._out_of_time(result, sequence)
-        if not self._is_proven(killer, result):
-            if (context := self._context(killer)) is None:
-                return None
-            if not self._fails_again([*context, killer], sequence):
-                return self._not_repeated(killer, was_alone=killer == sequence[0])
+        if (context := self._context(killer)) is None:
+            return None
+        if not self._fails_again([*context, killer], sequence):
+            return self._not_repeated(killer, was_alone=[killer] == sequence[:1])
+        return self._noted(killer)
+
+    def _noted(self, killer: int) -> Verdict:
         self._survey.note_kill(killer, self._neighbours)
         return self._killed_by(self._survey.tests[killer].name)
 
     def _is_proven(self, killer: int, result: Result) -> bool:
-        """By its own fork, if the tests there left only what earlier tests leave anyway."""
-        tests = self._survey.tests
-        usual = [None, *(tests[n].change for n in self._survey.changers if n < killer)]
-        is_usual = result.is_steady and result.changes[0] in usual and result.changes[0] != UNKNOWN
-        return is_usual and result.hits == tests[killer].hits
+        """By the scout, if its tests left only what unmutated code leaves."""
+        is_usual = result.is_steady and self._survey.usual_changes.issuperset(result.changes)
+        return is_usual and result.hits == self._survey.tests[killer].hits
 
     def _fails_again(self, tests: list[int], sequence: list[int]) -> bool:
         killer, family = tests[-1], self._survey.tests[tests[-1]].family
@@ -199,13 +215,16 @@ class Trial:
         return Verdict("killed", "test-failed", name, "warm")
 
     def _context(self, number: int) -> list[int] | None:
-        """The fewest tests after which it passes unmutated, by the very path that it takes in order."""
+        """The fewest tests after which it passes unmutated, by the path that it takes in order."""
         if number not in self._known.contexts:
-            usual = self._survey.tests[number].hits
-            tries = ((c, self._control([*c, number])) for c in self._survey.contexts(number))
-            fitting = (context for context, run in tries if run.passed and run.hits == usual)
-            self._known.contexts[number] = next(fitting, None)
+            contexts = (c for c in self._survey.contexts(number) if self._is_as_usual([*c, number]))
+            self._known.contexts[number] = next(contexts, None)
         return self._known.contexts[number]
+
+    def _is_as_usual(self, tests: list[int]) -> bool:
+        run = self._control(tests)
+        self._survey.usual_changes.update(set(run.changes) - {UNKNOWN})
+        return run.passed and run.hits == self._survey.tests[tests[-1]].hits
 
     def _is_trusted(self, family: str) -> bool:
         return self._known.repeated_kills[family] >= _KILLS_TO_EARN_TRUST
@@ -217,7 +236,7 @@ class Trial:
         return result
 
     def _control(self, tests: Sequence[int]) -> Result:
-        return self._forks.run(self._source, self._source.text, tests, set(self._known.real))
+        return self._forks.run(self._source, self._source.text, tests, set(self._known.real), [])
 
     def _collect_again(self, files: Files | None) -> Run:
         return self._forks.collect_again(self._source, self._text, files)

@@ -21,6 +21,7 @@ from .locating import Located, Locator
 from .observing import Observer
 from .probing import take_hits
 from .running import TestRunner
+from .scouting import Scout
 from .serving import Channel, run_pytest
 from .state import Watch
 from .surveying import Surveyor
@@ -58,6 +59,7 @@ class Server:
             self._prepare(session)
             for request in self._channel.requests():
                 self._channel.reply(getattr(self, f"_{request.pop('do')}")(**request))
+            self._scouting.dismiss()
         os._exit(0)
 
     def _prepare(self, session: pytest.Session) -> None:
@@ -73,6 +75,7 @@ class Server:
         may_call = not any(_LOGS.search(target.compiler.source) for target in targets)
         self._runner = TestRunner(session, watch, may_call)
         self._locator = Locator(self._observer, self._channel, watch, session.items)
+        self._scouting = Scout(self._channel, self._observer, self._runner)
         session.config.pluginmanager.register(self._runner)
         gc.freeze()
 
@@ -93,6 +96,12 @@ class Server:
         probes = sorted(found.probes)
         return {"probes": probes, "at_import": found.at_import, "files": files, "loaded": True}
 
+    def _scout(self, tests: list[int], limit: float, anew: bool) -> dict[str, Any]:
+        assert self._located
+        if anew:
+            self._scouting.dismiss()
+        return self._scouting.look(self._located, tests, limit)
+
     def _run(self, **request: Any) -> dict[str, Any]:
         forked = self._channel.fork(partial(self._in_fork, **request))
         return {"status": forked.status, **(forked.result or {})}
@@ -105,15 +114,12 @@ class Server:
         checks: list[int] | None,
         limit: float,
     ) -> dict[str, Any]:
-        undoing = self._located.install() if mutated and self._located else None
-        if undoing and undoing.grafts and checks is not None:
+        if mutated and self._located and self._located.install().grafts and checks is not None:
             self._runner.watch.settle()
         self._runner.begin(limit, watching=checks is not None)
         if self._located and not self._runner.collect_again(self._located.files, tests):
             return {"other_tests": True}
         result = self._runner.run(tests, set(real), set(checks or ()))
-        if undoing and checks is None and result.get("failed") not in (None, *real):
-            return {**result, **self._runner.look_again(result["failed"], undoing.install)}
         return {**result, "hits": [] if mutated else sorted(take_hits())}
 
 

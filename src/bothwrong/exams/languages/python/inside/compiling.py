@@ -37,6 +37,7 @@ class Compiler:
         self._lines = [0, 0, *accumulate(map(len, source.splitlines(keepends=True)))]
         self.pieces = [piece for piece, _ in self.definitions(self.parse())]
         self._outlines: dict[Piece, object] = {}
+        self._originals = {(c.co_name, c.co_firstlineno): c for c in [*family(self.module)][::-1]}
 
     def edit(self, start: int, end: int, new: bytes) -> Compiled:
         """Raises what `compile` raises for the whole file."""
@@ -52,7 +53,7 @@ class Compiler:
         return self._compile(self.source[:start] + new + self.source[end:])
 
     def original(self, piece: Piece) -> CodeType | None:
-        return function_in(self.module, piece)
+        return self._originals.get((piece.name, piece.line))
 
     def parse(self) -> ast.Module:
         with warnings.catch_warnings():

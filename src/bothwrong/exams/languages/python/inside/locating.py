@@ -7,7 +7,7 @@ import re
 import signal
 import sys
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -52,6 +52,7 @@ class Locator:
     ) -> None:
         self._observer, self._channel, self._watch, self._items = observer, channel, watch, items
         self._project = observer.project
+        self._test_files = {str(item.path) for item in items} - set(observer.targets)
         self._purities: dict[str, Purity] = {}
         self._words: dict[str, set[str]] = {}
 
@@ -137,8 +138,7 @@ class Locator:
             raise UnsureError("collecting the tests left state in the module")
         users |= {file for file, words in self._all_words().items() if words & names}
         users.discard(target.filename)
-        tests = {str(item.path) for item in self._items} - set(self._observer.targets)
-        if SHARED in users or not users <= tests or self._is_imported_by_another(users):
+        if SHARED in users or not users <= self._test_files or self._is_imported_by_another(users):
             raise UnsureError("code that all tests share uses it before they run")
         return users
 
@@ -169,6 +169,7 @@ class Locator:
         return self._purities[target.filename]
 
 
+@lru_cache(maxsize=None)
 def _used(target: Target, piece: Piece) -> set[str]:
     code = target.compiler.original(piece)
     return used_names(code) if code else set()

@@ -15,7 +15,6 @@ from .calling import DOCTEST_NAMESPACE, direct_call, has_only_bystanders, share_
 from .probing import HITS, take_hits
 from .state import UNKNOWN, Watch
 
-
 _REPEATS = 2
 
 
@@ -39,7 +38,7 @@ class TestRunner:
             _without_tracebacks(item)
 
     def begin(self, case_limit: float, watching: bool) -> None:
-        self._limit, self.watching = case_limit, watching
+        self._limit, self.watching, self._failed = case_limit, watching, False
         take_hits()
 
     def collect_again(self, files: set[str], numbers: Sequence[int]) -> bool:
@@ -83,13 +82,13 @@ class TestRunner:
         return {"changes": changes, "stray_error": self._stray_error}
 
     def look_again(self, number: int, undo: Callable[[], object]) -> dict[str, Any]:
-        """Repeats a direct call that failed, then makes it on the original. It saves two forks."""
-        if not self.calls[number] or any(self._passes(number) for _ in range(_REPEATS)):
-            return {}
+        """Repeats a direct call that failed, then makes it on the original."""
+        fails = not any(self._passes(number) for _ in range(_REPEATS))
         undo()
         left = self.changes()
         take_hits()
-        return {"is_steady": self._passes(number), "changes": [left], "hits": sorted(take_hits())}
+        passes = self._passes(number)
+        return {"is_steady": fails and passes, "changes": [left], "hits": sorted(take_hits())}
 
     def one(self, number: int, following: int | None) -> bool:
         """Through pytest and every plugin."""

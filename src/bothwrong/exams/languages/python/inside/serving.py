@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ class Channel:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
             os.dup2(nowhere, descriptor)
+        self._children: set[str] = set()
         self._sandboxed = sandboxed and Path("/proc/self").exists()
 
     def requests(self) -> Iterator[dict[str, Any]]:
@@ -40,37 +42,50 @@ class Channel:
 
     def fork(self, work: Callable[[], Any]) -> Forked:
         reading, writing = os.pipe()
-        child = os.fork()
-        if not child:
-            self._be_child(work, writing)
+        child = self.spawn(partial(_answer, work, writing))
         os.close(writing)
         with os.fdopen(reading, "rb") as pipe:
             line = pipe.readline()
-        _, ended, usage = os.wait4(child, 0)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child, signal.SIGKILL)
-        status = 128 + os.WTERMSIG(ended) if os.WIFSIGNALED(ended) else os.WEXITSTATUS(ended)
-        result = json.loads(line) if line.endswith(b"\n") else None
-        return Forked(result, status, usage.ru_utime + usage.ru_stime)
+        return Forked(json.loads(line) if line.endswith(b"\n") else None, *self.reap(child))
 
-    def _be_child(self, work: Callable[[], Any], writing: int) -> None:
-        leave, encode, pid = os._exit, json.dumps, os.getpid  # a test may patch them
+    def spawn(self, work: Callable[[], None]) -> int:
+        """A fork, in a process group of its own."""
+        leave = os._exit  # a test may patch it
+        if child := os.fork():
+            with suppress(ProcessLookupError, PermissionError):
+                os.setpgid(child, child)
+            self._children.add(str(child))
+            return child
         try:
             os.setpgid(0, 0)
             self._requests.close()
             self._replies.close()
-            own, pipe = pid(), os.fdopen(writing, "wb")
-            answer = encode(work())
-            if pid() == own:
-                pipe.write(answer.encode() + b"\n")
-                pipe.flush()
-                leave(0)
+            work()
+            leave(0)
         finally:
             leave(1)
 
-    def _surroundings(self) -> list[list[str]]:
+    def reap(self, child: int) -> tuple[int, float]:
+        """Its exit status and CPU time. Whatever it started ends with it."""
+        _, ended, usage = os.wait4(child, 0)
+        self._children.discard(str(child))
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child, signal.SIGKILL)
+        status = 128 + os.WTERMSIG(ended) if os.WIFSIGNALED(ended) else os.WEXITSTATUS(ended)
+        return status, usage.ru_utime + usage.ru_stime
+
+    def _surroundings(self) -> list[set[str]]:
         folders = ("/proc", "/tmp", "/dev/shm", "/") if self._sandboxed else ()
-        return [os.listdir(folder) for folder in folders]  # noqa: PTH208
+        return [set(os.listdir(folder)) - self._children for folder in folders]  # noqa: PTH208
+
+
+def _answer(work: Callable[[], Any], writing: int) -> None:
+    encode, pid = json.dumps, os.getpid  # a test may patch them
+    own = pid()
+    with os.fdopen(writing, "wb") as pipe:
+        answer = encode(work())
+        if pid() == own:
+            pipe.write(answer.encode() + b"\n")
 
 
 def run_pytest(arguments: list[str]) -> int:

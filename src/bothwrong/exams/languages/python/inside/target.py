@@ -28,6 +28,7 @@ class Target:
         self.changed_in_collection = False
         self._since_import: Watch | None = None
         self._live: dict[int, list[FunctionType]] = defaultdict(list)  # by the id of their code
+        self.by_id: dict[int, FunctionType] = {}
         self._suspended: set[int] = set()
 
     def imported(self, module: ModuleType) -> None:
@@ -40,6 +41,7 @@ class Target:
         for found in objects:
             if type(found) is FunctionType and found.__code__.co_filename == self.filename:
                 self._live[id(found.__code__)].append(found)
+                self.by_id[id(found)] = found
             elif type(found) is GeneratorType:
                 self._suspended.add(id(found.gi_code))
         if not set(self._live) <= set(map(id, family(self.probed.module))):
