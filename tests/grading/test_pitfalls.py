@@ -91,7 +91,7 @@ def test_a_destructive_mutant_harms_only_its_copy(graded, tmp_path, fresh):
 
 def test_an_interrupt_leaves_no_mutant_and_no_copy(tmp_path):
     projects.need_sandbox()
-    waits = "def test_wait():\n    import time\n    open('begun', 'w')\n    time.sleep(60)\n"
+    waits = "def test_wait():\n    import time\n    open('begun', 'w')\n    time.sleep(600)\n"
     root = projects.write(tmp_path / "project", PROJECT | {"test_wait.py": waits})
     before, scratch = contents(root), projects.write(tmp_path / "scratch", {"keep": ""})
     command = [sys.executable, "-m", "bothwrong", "grade", root / "lib.py"]
@@ -103,7 +103,7 @@ def test_an_interrupt_leaves_no_mutant_and_no_copy(tmp_path):
         while grading.poll() is None and not list(scratch.glob("*/box/copy/project/begun")):
             time.sleep(0.05)
         grading.send_signal(signal.SIGINT)
-    assert grading.returncode == 5
+        assert grading.wait(timeout=120) == 5
     assert contents(root) == before
     assert [path.name for path in scratch.iterdir()] == ["keep"]
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from queue import LifoQueue, SimpleQueue
+from queue import Empty, LifoQueue, SimpleQueue
 
 from bothwrong.errors import InputError
 from bothwrong.exams.languages.base import Runner, Shortcut, WrittenTest
@@ -17,6 +17,7 @@ from bothwrong.exams.workspace import Workspace
 from bothwrong.exams.written import Attempt, Examiner
 from bothwrong.sandbox import Sandbox, probe
 
+_Done = tuple[Mutant, Verdict] | BaseException
 _MUTANTS_WORTH_A_BENCH = 4
 _MOST_BENCHES_UNASKED = 16
 
@@ -101,7 +102,7 @@ class Benches:
         if not (batch.afresh or batch.plan.settings.fresh):
             batch.plan.language.expect(batch.plan.sources, batch.mutants)
         waiting = deque(batch.mutants)
-        done: SimpleQueue[tuple[Mutant, Verdict] | BaseException] = SimpleQueue()
+        done: SimpleQueue[_Done] = SimpleQueue()
 
         def work() -> None:
             try:
@@ -117,7 +118,7 @@ class Benches:
             worker.start()
         try:
             for _ in batch.mutants:
-                if isinstance(result := done.get(), BaseException):
+                if isinstance(result := _wait_for(done), BaseException):
                     raise result
                 yield result
             for worker in workers:
@@ -140,6 +141,13 @@ def grade_batch(batch: Batch) -> list[tuple[Mutant, Verdict]]:
         return list(benches.grade(batch))
     finally:
         benches.close()
+
+
+def _wait_for(done: SimpleQueue[_Done]) -> _Done:
+    """In short waits: once polars is imported, Ctrl-C no longer ends a long one."""
+    while True:
+        with suppress(Empty):
+            return done.get(timeout=0.2)
 
 
 def _next(waiting: deque[Mutant]) -> Mutant | None:

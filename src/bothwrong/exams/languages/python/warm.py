@@ -65,8 +65,8 @@ class Warm:
     ) -> Result:
         """The file on disk changes too, for subprocesses and for tests that read it."""
         self._launcher.put(source, text)
-        request = {"do": "run", "tests": tests, "real": list(real), "checks": checks}
-        request |= {"mutated": text != source.text, "limit": self._case_limit}
+        chosen = {"tests": tests, "real": list(real), "checks": checks}
+        request = {"do": "run", **chosen, "mutated": text != source.text, "limit": self._case_limit}
         if not (result := self._server.ask(request, Result, self._limits)):
             raise UnsureError("the server was lost")
         return result

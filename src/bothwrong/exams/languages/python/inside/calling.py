@@ -68,7 +68,7 @@ def direct_call(item: pytest.Item) -> Call | None:
     parameters = getattr(getattr(item, "callspec", None), "params", {})
     given, fixtures = {}, {}
     for name in item.fixturenames:
-        fixture = (item._fixtureinfo.name2fixturedefs.get(name) or [None])[-1]
+        fixture = next(reversed(item._fixtureinfo.name2fixturedefs.get(name, ())), None)
         if fixture and fixture.func.__name__ == "get_direct_param_fixture_func":
             given[name] = parameters[name]
         elif fixture and (name in parameters or not _is_simple(fixture)):

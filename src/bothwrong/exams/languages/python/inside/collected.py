@@ -43,7 +43,7 @@ class Server:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
-        file = collector.getparent(pytest.File)
+        file = collector.getparent(pytest.Module)
         if file:
             with self._observer.owned_by(str(file.path)):
                 yield

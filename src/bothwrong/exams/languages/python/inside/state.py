@@ -96,7 +96,7 @@ class Watch:
         self, roots: list[object], story: list[str] | None, label: bool = True
     ) -> set[type]:
         """Walks from the roots through all that is new, telling what it finds."""
-        watched = [root for root in roots if self._is_new(root, label) and type(root) is dict]
+        watched: list[object] = [r for r in roots if self._is_new(r, label) and type(r) is dict]
         kinds, waiting = set(), list(roots)
         while waiting and len(self._labels) <= _MOST_OBJECTS:
             parent = waiting.pop()
