@@ -81,9 +81,9 @@ class Examiner:
             return self._missed(test, correct)
         if run.fault == "does-not-build":
             return _invalid("does-not-build", "The test must build with both versions of the code.")
-        reworded = self._run(self._language.reworded(self._source, self._mutant), test)
-        if self._lost(correct, reworded):
-            return self._without_fragile_cases(test, correct, reworded)
+        for text in self._language.rewordings(self._source, self._mutant, test.text):
+            if self._lost(correct, reworded := self._run(text, test)):
+                return self._without_fragile_cases(test, correct, reworded)
         killers = [case for case in self._lost(correct, run) if case in run.having("failed")]
         again = self._lost(correct, self._run(mutated, test))
         if not again or (killers and not set(killers) & set(again)):

@@ -145,6 +145,10 @@ class Language(ABC):
     def reworded(self, source: Source, mutant: Mutant) -> str:
         """A version that reads differently where the mutant does, and behaves as the original."""
 
+    def rewordings(self, source: Source, mutant: Mutant, test: str) -> Iterable[str]:
+        """The versions on which a written test must pass for its kill to count."""
+        return [self.reworded(source, mutant)]
+
     def without(self, test: str, cases: Collection[str], run: Run) -> str:
         """A written test less some of its cases, where the language can do that."""
         return test

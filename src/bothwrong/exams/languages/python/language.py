@@ -73,6 +73,11 @@ class Python(Language):
     def reworded(self, source: Source, mutant: Mutant) -> str:
         return rewriting.reworded(source, mutant)
 
+    def rewordings(self, source: Source, mutant: Mutant, test: str) -> Iterable[str]:
+        yield self.reworded(source, mutant)
+        if rewriting.may_read_source(test):  # only then, since some code reads its own text
+            yield rewriting.sealed(source, mutant)
+
     def without(self, test: str, cases: Collection[str], run: Run) -> str:
         return rewriting.without(test, cases, run.cases)
 

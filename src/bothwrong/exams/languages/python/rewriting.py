@@ -9,9 +9,10 @@ from tree_sitter import Node
 from bothwrong.exams.languages.python.rules import is_docstring
 from bothwrong.exams.languages.syntax import Splice, Tree, field, parts, text
 from bothwrong.exams.mutants import Mutant
-from bothwrong.exams.source import Function, Source
+from bothwrong.exams.source import Function, Source, bytes_of
 
 TRIP = '__import__("os")._exit(97)'  # no `except` can swallow it
+_READS = re.compile(r"\b((get|find)source\w*|open|read_text|read_bytes|linecache|get_source)\b")
 
 _SKIPPING = """
 
@@ -35,13 +36,14 @@ def functions(source_text: str) -> Iterator[Function]:
 def tripwired(source: Source, mutant: Mutant, test: str) -> str:
     """Trips in the mutated function, or in any other once the import is over.
 
-    What a test defines again is not the target, so then only the mutated function counts.
+    What a test defines again is not the target, so then only the mutated function counts. Code
+    between functions trips on import, if that is the test's own: a conftest.py may import it too.
     """
     tree, (start, _) = parse(source.text), mutant.span(source)
-    name = re.escape(mutant.function.partition(".")[0])
-    if not source.function_at(start):
+    if not source.function_at(start) and _names_the_file(test, source.path):
         return f"{source.text}\n{TRIP}\n"
-    redefined = re.search(rf"^\s*(async def|def|class) {name}\b", test, re.MULTILINE)
+    names = "|".join(map(re.escape, mutant.function.split(".")))
+    redefined = re.search(rf"^\s*(async def|def|class) ({names})\b", test, re.MULTILINE)
     splices = []
     for found, _, definition in _definitions(tree.root):
         if found == mutant.function:
@@ -57,6 +59,17 @@ def reworded(source: Source, mutant: Mutant) -> str:
     return "\n".join([respaced, *(f"# {line}" for line in mutant.replace.splitlines()), ""])
 
 
+def may_read_source(test: str) -> bool:
+    return bool(_READS.search(test))
+
+
+def sealed(source: Source, mutant: Mutant) -> str:
+    """Runs the original from bytes, under the mutant's text as comments: no pattern finds it."""
+    comments = "".join(f"# {line}" for line in mutant.apply(source).splitlines(keepends=True))
+    code = ", ".join(map(str, bytes_of(source.text)))
+    return f'{comments}\nexec(compile(bytes([{code}]), __file__, "exec"))\n'
+
+
 def without(test: str, cases: Collection[str], all_cases: Collection[str]) -> str:
     """Cuts out each function whose every case goes. Other cases are skipped by name."""
     tree = parse(test)
@@ -69,6 +82,11 @@ def without(test: str, cases: Collection[str], all_cases: Collection[str]) -> st
     )
     rest = sorted(_own_name(case) for case in cases if _function_of(case) not in cut)
     return shorter + _SKIPPING.format(number=len(test), names=ascii(rest)) if rest else shorter
+
+
+def _names_the_file(test: str, path: str) -> bool:
+    """Or a package around it."""
+    return not set(path.removesuffix(".py").split("/")).isdisjoint(re.findall(r"\w+", test))
 
 
 def _function_of(case: str) -> str:
