@@ -19,7 +19,7 @@ from bothwrong.readers import limits
 _ZSTD = 93  # zipfile reads it only from Python 3.14
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _REMEDY = "Split the run, or save its scores as a table."
-_THREADS = 2
+_AHEAD = 2  # members
 _WORTH_A_THREAD = range(250_000, 25_000_000)  # bytes; larger members are held one at a time
 
 
@@ -46,14 +46,14 @@ class Archive:
         return self._unpacked(name, self._packed(name))
 
     def read_each(self, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """In order. Large members are unpacked ahead, on other threads, while the caller parses."""
+        """In order. Large members are unpacked ahead, on a thread, while the caller parses."""
         ahead: deque[tuple[str, Future[bytes]]] = deque()
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with ThreadPoolExecutor(1) as pool:
             for name in names:
                 early = self.members[name].file_size in _WORTH_A_THREAD
                 if early:
                     ahead.append((name, pool.submit(self._unpacked, name, self._packed(name))))
-                while len(ahead) > (2 * _THREADS if early else 0):
+                while len(ahead) > (_AHEAD if early else 0):
                     first, data = ahead.popleft()
                     yield first, data.result()
                 if not early:
