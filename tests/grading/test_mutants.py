@@ -114,6 +114,12 @@ def test_rules_leave_alone_what_no_test_should_notice(plan):
     assert "weight > 10 -> weight >= 10" in {mutant.name for mutant in mutants}
 
 
+def test_a_name_is_not_cut_inside_a_word(tmp_path):
+    projects.write(tmp_path, {"lib.py": "ok = the.basket_total_in_cents < 30\n"})
+    names = [mutant.name for mutant in rule_mutants(make_plan("lib.py", Settings()), 1)]
+    assert "basket_total_in_cents < 30 -> basket_total_in_cents < 31" in names
+
+
 def test_a_rewording_changes_the_text_and_not_the_code(plan):
     source = plan.sources["lib.py"]
     for mutant in rule_mutants(plan, 1):

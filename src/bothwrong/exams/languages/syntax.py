@@ -13,7 +13,7 @@ from bothwrong.exams.source import Source, bytes_of, text_of
 Grammar = Callable[[], object]
 Splice = tuple[int, int, str]  # replace these bytes with this text
 
-_LONGEST_IN_NAME = 36
+_SIDE = 16  # characters of code on each side, in a mutant's name
 
 
 @dataclass(frozen=True)
@@ -125,16 +125,27 @@ def _name(change: Change) -> str:
     if node.parent and (not node.is_named or node.end_byte - node.start_byte < 3):
         whole = node.parent
     data = whole.text or b""
-    before = text_of(data[: node.start_byte - whole.start_byte])[-12:].rpartition("\n")[2]
-    after = text_of(data[node.end_byte - whole.start_byte :])[:12].partition("\n")[0]
+    before = _last_words(text_of(data[: node.start_byte - whole.start_byte]).rpartition("\n")[2])
+    after = _first_words(text_of(data[node.end_byte - whole.start_byte :]).partition("\n")[0])
     old, new = (_short(before + middle + after) for middle in (text(node), change.text))
     return f"{old} -> {new}" if new else f"remove {old}"
 
 
 def _short(code: str) -> str:
     line = " ".join(code.split())
-    half = _LONGEST_IN_NAME // 2 - 1
-    return line if len(line) <= _LONGEST_IN_NAME else f"{line[:half]}...{line[-half:]}"
+    if len(line) <= 3 * _SIDE:
+        return line
+    return f"{_first_words(line)}...{_last_words(line)}"
+
+
+def _first_words(code: str) -> str:
+    """About `_SIDE` characters, and the rest of the word that they end in."""
+    found = re.match(rf".{{0,{_SIDE - 1}}}(\w{{1,{_SIDE}}}|.)?", code)
+    return found[0] if found else ""
+
+
+def _last_words(code: str) -> str:
+    return _first_words(code[::-1])[::-1]
 
 
 def _tokens(node: Node, low: int, high: int, strings: Collection[str]) -> Iterator[Node]:
