@@ -17,6 +17,7 @@ import psutil
 Exceeded = Literal["cpu-limit", "memory-limit", "output-limit", "process-limit", "timeout"]
 
 _LOOK_EVERY = 0.25
+_MEASURE_EVERY = 1  # it reads the whole table of processes
 _PATIENCE = 2
 _KEPT_OUTPUT = 4 << 20
 # bubblewrap ends with the thread that started it, so one lasting thread starts them all.
@@ -123,7 +124,7 @@ class Process:
 
     def _watch(self, limits: Limits, for_line: bool) -> None:
         began = looked = time.monotonic()
-        cpu_before = None if for_line else 0.0
+        cpu_before = None if for_line else 0.0  # a server's earlier work does not count
         written = 0
         while not (for_line and b"\n" in self._output) and not self._exceeded:
             size = self._read(_LOOK_EVERY)
@@ -134,7 +135,7 @@ class Process:
                 return
             if written > limits.output:
                 self._exceeded = "output-limit"
-            elif (now := time.monotonic()) - looked >= _LOOK_EVERY:
+            elif (now := time.monotonic()) - looked >= min(_MEASURE_EVERY, limits.wall):
                 looked = now
                 memory, count = self._measure()
                 cpu_before = self._cpu if cpu_before is None else cpu_before

@@ -137,6 +137,7 @@ class Trial:
         return _SURVIVED if is_same or len(sequence) == len(tests) else None
 
     def _by_whole_suite(self) -> Verdict:
+        _LOG.debug("%s needs the whole suite", self._neighbours[0])
         everything = list(range(len(self._survey.tests)))
         result = self._run(everything, checks=[])
         if result.passed:

@@ -59,7 +59,8 @@ class Server:
             self._prepare(session)
             for request in self._channel.requests():
                 self._channel.reply(getattr(self, f"_{request.pop('do')}")(**request))
-            self._scouting.dismiss()
+            self._scouting.helper.dismiss()
+            self._locator.importer.dismiss()
         os._exit(0)
 
     def _prepare(self, session: pytest.Session) -> None:
@@ -99,7 +100,7 @@ class Server:
     def _scout(self, tests: list[int], limit: float, anew: bool) -> dict[str, Any]:
         assert self._located
         if anew:
-            self._scouting.dismiss()
+            self._scouting.helper.dismiss()
         return self._scouting.look(self._located, tests, limit)
 
     def _run(self, **request: Any) -> dict[str, Any]:

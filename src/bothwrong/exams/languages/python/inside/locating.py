@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import marshal
 import pickle
 import re
 import signal
 import sys
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from .compiling import Compiled, Piece, family
 from .grafting import BrokenImportError, Graft, find_grafts
 from .observing import SHARED, Observer
 from .purity import Purity, used_names
-from .serving import Channel, is_within
+from .serving import Channel, Helper, is_within
 from .state import Watch
 from .target import Target, UnsureError
 
@@ -50,7 +51,8 @@ class Locator:
     def __init__(
         self, observer: Observer, channel: Channel, watch: Watch, items: list[pytest.Item]
     ) -> None:
-        self._observer, self._channel, self._watch, self._items = observer, channel, watch, items
+        self._observer, self._watch, self._items = observer, watch, items
+        self.importer = Helper(channel, self._import_both)
         self._project = observer.project
         self._test_files = {str(item.path) for item in items} - set(observer.targets)
         self._purities: dict[str, Purity] = {}
@@ -87,8 +89,11 @@ class Locator:
     def _grafts(
         self, target: Target, compiled: Compiled, span: tuple[int, int], new: bytes
     ) -> list[Graft]:
-        found = self._channel.fork(partial(self._import_both, target, compiled, span, new)).result
+        module = target.compiler.whole(*span, new) if compiled.piece else compiled.code
+        swapped = {code.co_name for code in family(compiled.code)} if compiled.piece else set()
+        found = self.importer.ask(target.filename, marshal.dumps(module), swapped).result
         if not found or "unsure" in found:
+            self.importer.dismiss()
             raise UnsureError(found["unsure"] if found else "the second import failed")
         if "broken" in found:
             raise BrokenImportError(found["broken"])
@@ -102,14 +107,10 @@ class Locator:
             raise UnsureError("its effect may reach outside the module")
         return grafts
 
-    def _import_both(
-        self, target: Target, compiled: Compiled, span: tuple[int, int], new: bytes
-    ) -> dict[str, Any]:
+    def _import_both(self, filename: str, module: bytes, swapped: set[str]) -> dict[str, Any]:
         signal.setitimer(signal.ITIMER_PROF, _IMPORT_SECONDS)
-        module = target.compiler.whole(*span, new) if compiled.piece else compiled.code
-        swapped = {code.co_name for code in family(compiled.code)} if compiled.piece else set()
         try:
-            grafts = find_grafts(target, module, swapped)
+            grafts = find_grafts(self._observer.targets[filename], marshal.loads(module), swapped)
         except BrokenImportError as error:
             return {"unsure": "imports differ"} if self._watch.changes() else {"broken": str(error)}
         except UnsureError as error:

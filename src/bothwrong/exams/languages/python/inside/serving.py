@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -77,6 +78,55 @@ class Channel:
     def _surroundings(self) -> list[set[str]]:
         folders = ("/proc", "/tmp", "/dev/shm", "/") if self._sandboxed else ()
         return [set(os.listdir(folder)) - self._children for folder in folders]  # noqa: PTH208
+
+
+class Helper:
+    """A fork that takes one job after another. Between them it is stopped, so nothing runs on."""
+
+    def __init__(self, channel: Channel, work: Callable[..., Any]) -> None:
+        self._channel, self._work, self._pid = channel, work, 0
+
+    def ask(self, *arguments: object) -> Forked:
+        if not self._pid:
+            self._start()
+        with suppress(BrokenPipeError):
+            self._signal(signal.SIGCONT)
+            pickle.dump(arguments, self._orders)
+            self._orders.flush()
+        if not (line := self._reports.readline()).endswith(b"\n"):
+            return Forked(None, *self.dismiss())
+        self._signal(signal.SIGSTOP)
+        return Forked(json.loads(line), 0, 0)
+
+    def dismiss(self) -> tuple[int, float]:
+        if not self._pid:
+            return 0, 0
+        self._signal(signal.SIGKILL)
+        for pipe in (self._orders, self._reports):
+            with suppress(BrokenPipeError):
+                pipe.close()
+        pid, self._pid = self._pid, 0
+        return self._channel.reap(pid)
+
+    def _start(self) -> None:
+        (orders, to_helper), (from_helper, reports) = os.pipe(), os.pipe()
+        self._orders, self._reports = os.fdopen(to_helper, "wb"), os.fdopen(from_helper, "rb")
+        self._pid = self._channel.spawn(partial(self._serve, orders, reports))
+        os.close(orders)
+        os.close(reports)
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._pid, number)
+
+    def _serve(self, orders: int, reports: int) -> None:
+        self._orders.close()
+        with os.fdopen(orders, "rb") as reading, os.fdopen(reports, "wb") as writing:
+            while True:
+                answer = self._work(*pickle.load(reading))
+                signal.setitimer(signal.ITIMER_PROF, 0)
+                writing.write(json.dumps(answer).encode() + b"\n")
+                writing.flush()
 
 
 def _answer(work: Callable[[], Any], writing: int) -> None:

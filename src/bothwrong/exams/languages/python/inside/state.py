@@ -25,6 +25,7 @@ _MACHINERY |= {"_frozen_importlib", "_frozen_importlib_external", "__future__", 
 _HANDLES = {"_io", "io", "socket", "sqlite3", "pathlib", "py", "tempfile", "subprocess", "mmap"}
 _HANDLES |= {"numpy", "itertools", "random", "_thread", "threading"}
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_working_folder = os.getcwd  # a test may patch it
 _GROUP, _MOST_OBJECTS = 64, 300_000
 UNKNOWN = "unknown"  # a change that cannot be described, and so equals no other
 
@@ -102,7 +103,7 @@ class Watch:
             parent = waiting.pop()
             held = contents(parent)
             for child in held:
-                if type(child) not in LEAVES and self._is_new(child, label):
+                if not _is_constant(child) and self._is_new(child, label):
                     kinds.add(type(child))
                     if self._is_open(child):
                         waiting.append(child)
@@ -130,7 +131,7 @@ class Watch:
         return not (issubclass(kind, _SEALED) or top in _MACHINERY or is_patcher)
 
     def _name(self, value: object) -> str:
-        if type(value) in LEAVES:
+        if _is_constant(value):
             return leaf(value)
         if type(value) is CodeType:  # a lambda has no probe to tell which later tests run it
             return ascii((value.co_code, value.co_consts)) if "<" in value.co_name else ""
@@ -164,6 +165,11 @@ def opaque(value: object) -> str:
         return _ADDRESS.sub("", object.__repr__(value))
 
 
+def _is_constant(value: Any) -> bool:
+    kind = type(value)
+    return kind in LEAVES or (kind is tuple and LEAVES.issuperset(map(type, value)))
+
+
 def _inner_value(value: object, held: list[object]) -> str:
     return opaque(value) if all(part is type(value) for part in held) else ""
 
@@ -184,4 +190,4 @@ def _differs(container: object, now: list[object], before: list[object]) -> bool
 def _ambient() -> tuple[object, ...]:
     environment = dict(getattr(os.environ, "_data", os.environ))
     environment.pop(b"PYTEST_CURRENT_TEST", None)
-    return sorted(environment.items()), list(sys.path), os.path.realpath(os.curdir)
+    return sorted(environment.items()), list(sys.path), _working_folder()
