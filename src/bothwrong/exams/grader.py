@@ -1,5 +1,6 @@
 """One exam's grading, from edits to confirmed survivors and the tests written against them."""
 
+import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -160,6 +161,9 @@ class Grader:
             edits = () if source.changed == () else self.plan.language.edits(source, depth)
             for edit in in_changed_code(edits, self.sources):
                 groups[source.path, source.function_at(edit.at or 0)].append(edit)
+        # A function's first edits are its easiest to kill, so a budget must not take just those.
+        for group in groups.values():
+            random.Random(0).shuffle(group)
         return [edit for turn in zip_longest(*groups.values()) for edit in turn if edit]
 
     def _first_time(self, placed: Mutant | Graded) -> Mutant | Graded:
