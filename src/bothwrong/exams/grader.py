@@ -1,6 +1,6 @@
 """One exam's grading, from edits to confirmed survivors and the tests written against them."""
 
-import random
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -162,8 +162,9 @@ class Grader:
             for edit in in_changed_code(edits, self.sources):
                 groups[source.path, source.function_at(edit.at or 0)].append(edit)
         # A function's first edits are its easiest to kill, so a budget must not take just those.
+        # Ordered by a hash, a part of the edits keeps the order that it has among them all.
         for group in groups.values():
-            random.Random(0).shuffle(group)
+            group.sort(key=lambda edit: zlib.crc32(ascii(edit.name).encode()))
         return [edit for turn in zip_longest(*groups.values()) for edit in turn if edit]
 
     def _first_time(self, placed: Mutant | Graded) -> Mutant | Graded:
