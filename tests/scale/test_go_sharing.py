@@ -206,6 +206,117 @@ def test_tests_that_see_lines_or_allocations_get_a_build_of_their_own(tmp_path, 
     assert_graded(tmp_path, {"p.go": WATCHED, "p_test.go": WATCHED_TEST}, cases)
 
 
+SLOWED = """\
+package p
+
+func same(n int) int { return n }
+
+func Spin() (sum int) {
+	for i := 0; i < 10; i++ {
+		sum += same(same(same(same(same(same(same(same(i & 1))))))))
+	}
+	return sum
+}
+"""
+
+
+def one_test(holds, imports=""):
+    body = f"func TestIt(t *testing.T) {{ if !({holds}) {{ t.Fatal() }} }}"
+    return f'package p\n\nimport ("testing"; {imports})\n\n{body}\n'
+
+
+def test_only_a_build_of_its_own_shows_that_a_mutant_is_too_slow(tmp_path, builds):
+    """The calls of `same` cost nothing alone, where they are inlined, and seconds when shared."""
+    cases = [
+        Case("return n", "return n * 2", "killed", "warm"),
+        Case("i < 10", "i < 1e8", "survived", "fresh"),
+        Case("i++", "i += 0", "killed", "fresh"),
+    ]
+    test = one_test("same(1) == 1 && Spin() > 0")
+    found = assert_graded(tmp_path, {"p.go": SLOWED, "p_test.go": test}, cases)
+    assert found["i += 0"].reason == "cpu-limit"
+
+
+def test_limits_come_from_a_plain_build_where_sharing_may_have_slowed_the_tests(tmp_path, builds):
+    files = {"p.go": SLOWED.replace("i < 10", "i < 4e7"), "p_test.go": one_test("Spin() > 0")}
+    assert_graded(tmp_path, files, [Case("return n", "return 0", "killed", "warm")])
+    assert FRESH or len(builds) == 2
+
+
+FRAMES = """\
+package p
+
+import "runtime"
+
+func file(skip int) string { _, name, _, _ := runtime.Caller(skip); return name }
+
+func Here() string { return file(1) }
+
+func Half(n int) int { return n / 2 }
+"""
+
+
+def test_a_function_that_has_another_count_frames_is_built_alone(tmp_path, builds):
+    test = one_test('strings.HasSuffix(Here(), "/p.go") && Half(4) == 2', '"strings"')
+    cases = [Case("file(1)", "file(2)", "killed", "fresh"), Case("/ 2", "/ 3", "killed", "warm")]
+    assert_graded(tmp_path, {"p.go": FRAMES, "p_test.go": test}, cases)
+
+
+NAMESAKES = """\
+package p
+
+var count int
+var a = first()
+var b = next()
+
+func next() int { count++; return count }
+
+func first() int {
+	own := struct{ b int }{}
+	return next() + own.b + 0*b
+}
+"""
+
+
+def test_a_field_does_not_stand_in_for_the_variable_of_its_name(tmp_path, builds):
+    files = {"p.go": NAMESAKES, "p_test.go": one_test("a == 2")}
+    cases = [
+        Case("0*b", "0*1", "killed", "fresh"),
+        Case("return next()", "b := 1; return next()", "killed", "fresh"),
+    ]
+    assert_graded(tmp_path, files, cases)
+
+
+GENERIC = """\
+package p
+
+func F[T any](n int) int {
+	if n == 0 {
+		return 0
+	}
+	return G[T](n - 1)
+}
+
+func G[T any](n int) int { return 1 + F[T](n) }
+"""
+
+
+def test_a_cycle_of_instances_rejects_only_the_mutant_that_makes_it(tmp_path, builds):
+    cases = [
+        Case("n == 0", "n <= 0", "survived", "fresh"),
+        Case("1 + F", "2 + F", "killed", "fresh"),
+        Case("G[T](n - 1)", "G[*T](n - 1)", "rejected", "fresh"),
+    ]
+    assert_graded(tmp_path, {"p.go": GENERIC, "p_test.go": one_test("F[int](2) == 2")}, cases)
+
+
+def test_the_users_compiler_flags_hold_in_a_shared_build(tmp_path, builds, monkeypatch):
+    monkeypatch.setenv("GOFLAGS", "-gcflags=-B")  # no check of bounds
+    source = "package p\n\nfunc At(s []int) int { return s[0] }\n"
+    files = {"p.go": source, "p_test.go": one_test("At([]int{7, 7}[:1]) == 7")}
+    assert_graded(tmp_path, files, [Case("s[0]", "s[1]", "survived", "warm")])
+
+
 CHILDREN_TEST = """\
 package p
 

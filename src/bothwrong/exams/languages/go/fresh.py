@@ -64,6 +64,10 @@ class FreshRunner(Runner):
         self._workspace.restore()
         self._workspace.write(self._workspace.root / source.path, source.encode(text))
 
+    def every_error(self) -> list[str]:
+        """The flag that lifts the compiler's limit of ten, unless it would replace the user's."""
+        return [] if "-gcflags" in self._toolchain.goflags else ["-gcflags=-e"]
+
     def build(
         self, packages: Sequence[str] = (), flags: Sequence[str] = (), at: Path | None = None
     ) -> list[Binary] | Run:

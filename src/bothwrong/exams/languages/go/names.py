@@ -14,6 +14,8 @@ from bothwrong.exams.source import text_of
 
 FUNCTIONS = ("function_declaration", "method_declaration")
 _WORD = re.compile(r"[^\W\d]\w*")
+_DECLARES = re.compile(r":=|\b(?:var|const|type)\b")
+_COUNTS_FRAMES = re.compile(r"\.Callers?\(")
 _MEASURES = {"AllocsPerRun", "ReadMemStats", "Benchmark", "SetFinalizer", "AddCleanup"}
 _MEASURES |= {"SetMaxStack", "weak"}
 
@@ -24,9 +26,12 @@ class Package:
     def __init__(self, files: Iterable[bytes]) -> None:
         self.uses: dict[str, set[str]] = defaultdict(set)  # by each function's or variable's name
         self._variables: set[str] = set()
+        self._frame_counters: set[str] = set()
         for data in files:
             for name, node in _declared(parse(text_of(data)).root):
                 self.uses[name].update(_WORD.findall(text(node)))
+                if _COUNTS_FRAMES.search(text(node)):
+                    self._frame_counters.add(name)
                 if node.type == "var_spec":
                     self._variables.add(name)
 
@@ -37,6 +42,10 @@ class Package:
     def initialisers(self) -> set[str]:
         """All that has a bearing on the order in which the package's variables are set."""
         return _reached(self._variables, self.uses)
+
+    def frame_counters(self) -> set[str]:
+        """All that may be on the stack when a caller is looked up by its depth."""
+        return self.users_of(self._frame_counters)
 
     def users_of(self, names: Iterable[str]) -> set[str]:
         users = defaultdict(set)
@@ -66,12 +75,22 @@ class Mentions:
 
     def __init__(self, declaration: Node) -> None:
         self.all, self.before_dot, self.after_dot = Counter[str](), Counter[str](), Counter[str]()
+        self._declarations = len(_DECLARES.findall(text(declaration)))
         for node in descend(declaration):
             if node.type.endswith("identifier"):
                 self.all[text(node)] += 1
             elif node.type in ("selector_expression", "qualified_type"):
                 self.before_dot[text(node.children[0])] += 1
                 self.after_dot[text(node.children[-1])] += 1
+
+    def differing(self, other: "Mentions") -> set[str]:
+        """Those that may refer to something else there. A new or lost local could hide any."""
+        return {
+            name
+            for name in self.all | other.all
+            if self._declarations != other._declarations
+            or (self.all[name], self.after_dot[name]) != (other.all[name], other.after_dot[name])
+        }
 
     def only_qualifies(self, name: str) -> bool:
         """Then nothing in here declares it, so it means what it does in the file."""

@@ -36,11 +36,12 @@ class Safety:
         self._import_words = {word for node in imports for word in names.words(node)}
         self._package = names.Package.at(snapshot, PurePosixPath(source.path).parent)
         self._initialisers = self._package.initialisers()
+        counting = self._package.frame_counters()
         plain = not tree.root.has_error and _is_plain(source, imports, snapshot)
         self._bodies = [
             (tree.offset(body.start_byte), tree.offset(body.end_byte), node)
             for node in declarations
-            if plain and node.type in names.FUNCTIONS
+            if plain and node.type in names.FUNCTIONS and text(field(node, "name")) not in counting
             if (body := node.child_by_field_name("body")) and _can_be_copied(node)
         ]
 
@@ -78,7 +79,7 @@ class Safety:
 
     def _may_reorder(self, function: Node, after: names.Mentions) -> bool:
         """Go orders a package's variables, and finds cycles, by what their functions mention."""
-        differing = set(self._mentions[function].all) ^ set(after.all)
+        differing = self._mentions[function].differing(after)
         bears = text(field(function, "name")) in self._initialisers
         return bears and not differing.isdisjoint(self._package.uses)
 

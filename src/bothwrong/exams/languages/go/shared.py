@@ -20,7 +20,12 @@ from bothwrong.sandbox import Limits
 
 _CHOICE_FILE = ".bothwrong-mutant"
 _MOST_TRIES = 5  # the compiler finds some errors only once others are gone
-_NOT_ITS_OWN = ("syntax error", "initialization cycle", "internal compiler error")
+_NOT_ITS_OWN = (
+    "syntax error", "initialization cycle", "instantiation cycle", "internal compiler error",
+)  # fmt: skip
+# A shared build inlines less, so it can be many times slower. In CPU seconds:
+_TOO_LITTLE_TO_MATTER = 0.1  # to the limits that are set from it
+_SLACK = 0.2  # beyond a few times the unmutated run, before a mutant is built alone
 
 
 class Build:
@@ -70,7 +75,8 @@ class SharedBuilds(Runner):
 
     def baseline(self, source: Source, limits: Limits, ignore: Collection[str]) -> Run:
         lot = self._at_hand(source)
-        if lot and (control := self._build_of(lot, limits, ignore).control).passed:
+        control = self._build_of(lot, limits, ignore).control if lot else Run()
+        if control.passed and control.cpu < _TOO_LITTLE_TO_MATTER:
             return control
         return self._fresh.baseline(source, limits, ignore)
 
@@ -98,7 +104,11 @@ class SharedBuilds(Runner):
         # What fails on the unmutated copies can tell a shared build from another. It has no say
         # here, so only another test's failure settles anything.
         fussy = set(build.control.having("failed")) - set(ignore)
-        run = self._run(build, source, text, number, limits, {*ignore, *fussy})
+        short = replace(limits, cpu=min(limits.cpu, 3 * build.control.cpu + _SLACK))
+        run = self._run(build, source, text, number, short, {*ignore, *fussy})
+        if run.fault in ("cpu-limit", "memory-limit"):
+            build.numbers -= {number} - {UNMUTATED}
+            return None
         killers = {_test_function(case) for case in run.having("failed")}
         if killers & self._lots.measuring_tests and not run.fault:
             return None
@@ -150,7 +160,7 @@ class SharedBuilds(Runner):
             self._workspace.write(
                 choice, bytes_of(merging.choice_package(self._root / _CHOICE_FILE))
             )
-            built = self._fresh.build(flags=["-gcflags=-e"], at=self._root)  # -e: every error
+            built = self._fresh.build(flags=self._fresh.every_error(), at=self._root)
             if not isinstance(built, Run):
                 build.numbers = {*variants, UNMUTATED, UNLOADABLE}
                 build.binaries = [self._kept(binary, build.folder) for binary in built]
