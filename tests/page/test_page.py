@@ -67,6 +67,17 @@ def test_the_first_screen_holds_the_decision_and_its_stakes(browser):
         expect(page.locator(".summary li").last).to_be_in_viewport()
 
 
+def test_a_panels_stakes_come_with_ranges(browser):
+    items = np.arange(200)
+    table = from_misses({"a": items < 80, "b": (items >= 60) & (items < 140)}).table
+    item, slow = pl.col("item").cast(str).cast(int), pl.col("seat") == "b"
+    table = table.with_columns(cost=item % 2 / 50, latency=(item % 5 + 1.0) * (1 + slow))
+    with opened(browser, page_for("panel", Outcomes(table), "--verifiable")) as page:
+        tiles = page.locator(".tiles dd").all_inner_texts()
+    assert tiles[2:4] == ["$20", "$17.20 to $23; $14 if called in turn"]
+    assert tiles[6:] == ["6.0 s", "most items take 2.0 s to 10.0 s; 9.0 s one after another"]
+
+
 def test_a_critics_month_is_counted_at_the_production_defect_rate(browser):
     table = critic_rows((20, 30, 10, 40), (0, 0, 10, 190), **PRICED)
     month = ["--primary", "A", "--monthly-items", 1000]

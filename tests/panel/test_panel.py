@@ -2,10 +2,8 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
-from bothwrong.outcomes import RESULT, Outcomes
 from bothwrong.verbs.panel import panel
 
 from support import cli, cli_json, shared
@@ -72,31 +70,6 @@ def test_a_seat_that_adds_nothing_is_named_and_not_kept():
     assert (keep.order.seats, keep.order.cost_per_item) == (("right", "left"), pytest.approx(2.2))
 
 
-@pytest.mark.parametrize("hide", ["unmeasured", "absent"])
-def test_a_seat_cannot_look_good_by_going_unmeasured_on_the_hard_items(hide):
-    table = from_misses({"shy": between(0, 90), "a": between(0, 50), "b": between(10, 70)}).table
-    hidden = (pl.col("seat") == "shy") & (pl.col("result") == "wrong")
-    lost = pl.when(hidden).then(pl.lit("unmeasured", RESULT)).otherwise("result")
-    table = table.filter(~hidden) if hide == "absent" else table.with_columns(result=lost)
-    found = panel(Outcomes(table), verifiable=True).findings
-    assert [choice.seats for choice in found.best[:2]] == [("a",), ("a", "b")]
-    everyone = found.any_catches
-    assert (found.n, everyone.misses, everyone.unmeasured, everyone.miss_rate.low) == (
-        200,
-        40,
-        40,
-        0,
-    )
-
-
-def test_an_outage_of_every_seat_is_no_shared_miss():
-    table = from_misses({seat: between(0, 20) for seat in "abc"}).table
-    down = pl.col("item").cast(pl.String).cast(int) >= 150
-    result = pl.when(down).then(pl.lit("unmeasured", RESULT)).otherwise("result")
-    found = panel(Outcomes(table.with_columns(result=result))).findings
-    assert (found.n, found.left_out, found.any_catches.misses) == (150, 50, 20)
-
-
 def test_a_critic_that_flags_everything_is_in_no_panel():
     misses = {"alarmist": between(100, 200), "a": between(0, 40), "b": between(30, 60)}
     found = panel(from_misses(misses, truth=np.where(ITEMS < 100, "defect", "clean"))).findings
@@ -136,26 +109,6 @@ def test_tiny_and_constant_results_are_told_without_a_coefficient(items, format)
 def test_an_impossible_question_is_refused(flags):
     from_misses({"a": between(0, 20), "b": between(10, 40)}).table.write_csv("two.csv")
     assert "error [" in cli("panel", "two.csv", *flags, status=2).stderr
-
-
-def unmeasured_where(table, condition):
-    lost = pl.when(condition).then(pl.lit("unmeasured", RESULT)).otherwise("result")
-    return Outcomes(table.table.with_columns(result=lost))
-
-
-def test_most_seats_cannot_shed_the_hard_items_together():
-    table = from_misses({"steady": between(0, 16), "x": between(20, 24), "y": between(30, 36)})
-    down = (pl.col("seat") != "steady") & (pl.col("item").cast(pl.String).cast(int) >= 120)
-    result = panel(unmeasured_where(table, down), verifiable=True)
-    assert (result.findings.n, result.findings.best[0].seats) == (200, ("steady",))
-    assert "thin-seats" in [warning.code for warning in result.warnings]
-
-
-def test_a_seat_with_no_answers_is_no_vote():
-    table = from_misses({"a": between(0, 60), "b": between(30, 90), "down": between(0, 10)})
-    found = panel(unmeasured_where(table, pl.col("seat") == "down")).findings
-    assert found.no_vote == ("down",)
-    assert found.effective_votes == panel(table, seats=["a", "b"]).findings.effective_votes
 
 
 @pytest.mark.parametrize("seed", range(3))

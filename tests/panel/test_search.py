@@ -103,5 +103,5 @@ def test_a_long_order_puts_cheap_catches_first():
 
 def test_a_majority_of_fractional_votes():
     miss = np.array([[0.5, 1, 1], [0.5, 0, 1], [0.2, 0, 0]])
-    votes = np.array([[1, 1, 1], [1, 1, 1], [1, 0, 1]], bool)
-    assert voting.majority_wrong(miss, votes) == pytest.approx([0.25 + 0.5 * 0.2, 0.5, 1])
+    assert voting.majority_wrong(miss) == pytest.approx([0.25 + 0.5 * 0.2, 0, 1])
+    assert voting.majority_wrong(miss[:2]) == pytest.approx([0.5, 0.5, 1])

@@ -117,8 +117,8 @@ def _missed_by_all(grid: Grid) -> Iterator[Notice]:
     if len(items):
         yield Notice(
             "all-miss",
-            f"Every seat misses {len(items):,} of the items, such as {items[0]}. A wrong label "
-            "looks the same, so check them: `bothwrong items --cell all-wrong`.",
+            f"Every seat that answered misses {len(items):,} of the items, such as {items[0]}. A "
+            "wrong label looks the same, so check them: `bothwrong items --cell all-wrong`.",
         )
 
 

@@ -19,6 +19,11 @@ class Estimate:
     high: float | None = None
     reason: str | None = None
 
+    @property
+    def is_open(self) -> bool:
+        """Unmeasured answers leave it with limits, and no one value."""
+        return self.reason == "unmeasured-answers"
+
 
 @dataclass(frozen=True)
 class Cells:

@@ -1,6 +1,6 @@
 """A pair's verdict at production's scale: what each course would catch and cost."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from bothwrong.analysis.comparison import Analysis
 from bothwrong.analysis.findings import Estimate, Pair, Rerun, Verdict
+from bothwrong.analysis.grid import Grid
 from bothwrong.errors import InputError
 from bothwrong.stats.intervals import ALPHA, critical_value
 
@@ -73,6 +74,8 @@ def _courses(analysis: Analysis, pair: Pair, scale: Scale) -> Iterator[Course]:
     clean = USUAL_SCALE if scale.clean is None else scale.clean
     missed, none = pair.a_miss_rate, Estimate(0, 0, 0)
     yield Course("nothing", missed and missed * defects, none, none, none)
+    grid, stated = analysis.grid, analysis.question.costs
+    priced = grid.take(grid.in_classes(() if grid.is_critic else pair.classes))
     plans: list[tuple[CourseName, Verdict | Rerun | None, dict[str, int]]] = [
         ("twice", pair.rerun, {pair.a: 1}),
         ("add", pair.add, {pair.b: 1}),
@@ -80,31 +83,34 @@ def _courses(analysis: Analysis, pair: Pair, scale: Scale) -> Iterator[Course]:
     ]
     for name, plan, paid in plans:
         if plan:
-            gain, cost = plan.gain.value, _extra_cost(analysis, pair, plan.extra_cost, paid)
+            gain, cost = plan.gain.value, cost_with_limits(priced, plan.extra_cost, paid, stated)
             left = None if missed is None or gain is None else max(missed - gain, 0) * defects
-            catches, alarms = _times(plan.gain, defects), _times(plan.false_alarms, clean)
-            yield Course(name, left, catches, _times(cost, scale.items), alarms)
+            catches, alarms = times(plan.gain, defects), times(plan.false_alarms, clean)
+            yield Course(name, left, catches, times(cost, scale.items), alarms)
 
 
-def _extra_cost(
-    analysis: Analysis, pair: Pair, mean: float | None, paid: dict[str, int]
+def cost_with_limits(
+    grid: Grid, mean: float | None, paid: Mapping[str, int], stated: Collection[str]
 ) -> Estimate:
-    """The mean, with the limits that the spread of per-item costs gives it."""
-    grid = analysis.grid
+    """The mean, with the limits that the spread of per-item costs gives it.
+
+    `paid` has 1 for a seat that is called, and -1 for one that no longer is.
+    """
     if mean is None:
         return Estimate(None, reason="unknown-cost")
-    measured = {seat: sign for seat, sign in paid.items() if seat not in analysis.question.costs}
+    measured = {seat: sign for seat, sign in paid.items() if seat not in stated}
     if grid.cost is None or not measured:
         return Estimate(mean)
     bills = np.array(list(measured.values())) @ grid.cost[[grid.seats.index(s) for s in measured]]
-    bills = bills[~np.isnan(bills) & grid.in_classes(() if grid.is_critic else pair.classes)]
+    bills = bills[~np.isnan(bills)]
     if len(bills) < 2 or np.ptp(bills) < 1e-12:
         return Estimate(mean)
     margin = float(critical_value(ALPHA, len(bills) - 1) * bills.std(ddof=1) / np.sqrt(len(bills)))
-    return Estimate(mean, mean - margin if len(paid) > 1 else max(mean - margin, 0), mean + margin)
+    may_save = min(paid.values()) < 0
+    return Estimate(mean, mean - margin if may_save else max(mean - margin, 0), mean + margin)
 
 
-def _times(estimate: Estimate, factor: float) -> Estimate:
+def times(estimate: Estimate, factor: float) -> Estimate:
     value, low, high = (x and x * factor for x in (estimate.value, estimate.low, estimate.high))
     return Estimate(value, low, high, estimate.reason)
 

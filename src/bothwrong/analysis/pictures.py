@@ -99,10 +99,12 @@ class CostPoint:
     misses: float
     n: int
     on_frontier: bool
+    unmeasured: float = 0  # how many more misses there may be
 
     @property
-    def miss_rate(self) -> float:
-        return self.misses / self.n
+    def miss_rates(self) -> tuple[float, float]:
+        """At least and at most."""
+        return self.misses / self.n, (self.misses + self.unmeasured) / self.n
 
 
 def scaled_phi(pair: Pair) -> Estimate:

@@ -11,6 +11,10 @@ def count(value: float) -> str:
     return f"{value:,.{places}f}"
 
 
+def count_or_range(seen: float, unmeasured: float) -> str:
+    return f"{count(seen)} to {count(seen + unmeasured)}" if unmeasured else count(seen)
+
+
 def counted(value: float, noun: str, plural: str | None = None) -> str:
     return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
 

@@ -9,7 +9,7 @@ from bothwrong.analysis.findings import Estimate
 from bothwrong.analysis.panels.findings import Choice, PanelFindings, Score
 from bothwrong.report import numbers
 from bothwrong.report.document import Block, Lines, Table
-from bothwrong.report.numbers import count, counted, dollars, percent
+from bothwrong.report.numbers import count, count_or_range, counted, dollars, percent
 from bothwrong.report.plain import plain
 from bothwrong.report.wording import WITHHELD, listed, sentences, share, with_limits
 
@@ -32,7 +32,8 @@ def document(found: PanelFindings, detail: bool) -> Iterator[Block]:
 
 def steps_down(frontier: Sequence[Choice], most: int) -> list[Choice]:
     """The cheapest panel, then those that cut misses by a step worth a row."""
-    misses = [choice.any_catches.misses if choice.any_catches else 0 for choice in frontier]
+    scores = [choice.any_catches for choice in frontier]
+    misses = [score.misses + score.unmeasured if score else 0 for score in scores]
     step, kept = (max(misses) - min(misses)) / (3 * most), [0]
     for place, each in enumerate(misses):
         if each < misses[kept[-1]] - step:
@@ -62,7 +63,7 @@ def votes(found: PanelFindings) -> str:
 def all_miss(found: PanelFindings) -> str:
     score, chance = found.any_catches, found.all_miss_if_independent
     seen = f"All of them miss {_misses(score)} of {counted(found.n, noun(found))}"
-    if score.miss_rate.value is None or chance is None:
+    if score.miss_rate.low is None or chance is None:
         return f"{seen}."
     return f"{seen}, {share(score.miss_rate)}. Independent seats would all miss {percent(chance)}."
 
@@ -99,10 +100,12 @@ def recommendation(found: PanelFindings) -> Iterator[str]:
 
 
 def _why_none(found: PanelFindings) -> str:
-    if found.any_catches.miss_rate.value is None:
+    if found.any_catches.miss_rate.low is None:
         return "Too few items to choose on: add more."
     if found.is_critic and not found.clean_n:
         return "No panel can be recommended until false alarms are measured."
+    if found.any_catches.false_alarms_unmeasured:
+        return "No panel is shown to fit the limits. Measure the clean items that lack an answer."
     return "No panel fits the limits."
 
 
@@ -113,9 +116,11 @@ def idle_seats(found: PanelFindings) -> Iterator[str]:
 
 
 def _misses(score: Score) -> str:
-    """A range where unmeasured answers leave it open."""
-    least = f"{count(score.misses - score.unmeasured)} to " if score.unmeasured else ""
-    return least + count(score.misses)
+    return count_or_range(score.misses, score.unmeasured)
+
+
+def false_alarms(score: Score) -> str:
+    return count_or_range(score.false_alarm_count or 0, score.false_alarms_unmeasured or 0)
 
 
 def _rate(estimate: Estimate) -> str:
@@ -147,8 +152,8 @@ def _alarms(found: PanelFindings, score: Score | None) -> list[str]:
         return []
     if score is None:
         return ["-"]
-    rate = "" if score.false_alarms.value is None else f": {share(score.false_alarms)}"
-    return [count(score.false_alarm_count or 0) + rate]
+    rate = "" if score.false_alarms.low is None else f": {share(score.false_alarms)}"
+    return [false_alarms(score) + rate]
 
 
 def best_tables(found: PanelFindings) -> Iterator[Table]:
@@ -186,7 +191,7 @@ def choices_table(found: PanelFindings, choices: Sequence[Choice], heading: str)
 
 
 def panel_name(choice: Choice) -> str:
-    seats = " + ".join(choice.seats) or "none fits the limits"
+    seats = " + ".join(choice.seats) or "none is shown to fit the limits"
     return f"{choice.size}: {seats}{'' if choice.exact else ' (approximate search)'}"
 
 
@@ -201,10 +206,11 @@ def notes(found: PanelFindings) -> Iterator[str]:
         "flatter it."
     )
     scores = [found.any_catches, found.majority, *(choice.any_catches for choice in found.best)]
-    if any(score and score.unmeasured for score in scores):
+    if any(score and (score.unmeasured or score.false_alarms_unmeasured) for score in scores):
         yield (
-            "An unmeasured answer earns no credit. Where that leaves misses as a range, the rate "
-            "is the top of it, and the interval spans all of it."
+            "Unmeasured answers could have gone either way, so some counts are ranges, and each "
+            "interval spans both ways. A rate that turns on them is given as its interval alone. "
+            "Panels are chosen by the top of their range."
         )
     if found.most_false_alarms is not None:
         yield f"Panels were held to {percent(found.most_false_alarms)} false alarms."
@@ -217,10 +223,15 @@ def seats_table(found: PanelFindings) -> Table:
     columns = {
         "seat": [seat.name for seat in seats],
         "misses": [f"{count(seat.misses)} of {seat.measured:,}" for seat in seats],
-        "catches\nalone": [count(seat.sole_catches) for seat in seats],
+        "catches\nalone": [
+            count_or_range(s.sole_catches, s.sole_catches_unmeasured) for s in seats
+        ],
     }
     if found.clean_n:
-        columns["false alarms\nalone"] = [count(seat.sole_false_alarms or 0) for seat in seats]
+        columns["false alarms\nalone"] = [
+            count_or_range(seat.sole_false_alarms or 0, seat.sole_false_alarms_unmeasured or 0)
+            for seat in seats
+        ]
     if found.frontier:
         columns["cost per\nitem"] = [_or_dash(dollars, seat.cost_per_item) for seat in seats]
     return Table(list(columns), list(zip(*columns.values(), strict=True)), "lrrrr")

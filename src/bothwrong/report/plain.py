@@ -8,11 +8,12 @@ from bothwrong.analysis.findings import Estimate
 
 
 def plain(finding: Any) -> Any:
-    """An estimate has its limits or its reason, and never both."""
+    """An estimate with no value has its reason, and its limits only if they are known."""
     if isinstance(finding, Estimate):
+        limits = {"low": finding.low, "high": finding.high}
         if finding.value is None:
-            return {"value": None, "reason": finding.reason}
-        return {"value": finding.value, "low": finding.low, "high": finding.high}
+            return {"value": None, "reason": finding.reason} | (limits if finding.is_open else {})
+        return {"value": finding.value} | limits
     if is_dataclass(finding):
         return {name: plain(value) for name, value in vars(finding).items()}
     if isinstance(finding, Sequence) and not isinstance(finding, str):

@@ -48,6 +48,8 @@ class Labels:
 
 
 def with_limits(estimate: Estimate, show: Callable[[float], str], missing: str = "") -> str:
+    if estimate.is_open:
+        return f"{show(estimate.low or 0)} to {show(estimate.high or 0)}"
     if estimate.value is None:
         return missing or f"not given ({WITHHELD.get(estimate.reason or '', estimate.reason)})"
     low, high = ("unbounded" if end is None else show(end) for end in (estimate.low, estimate.high))

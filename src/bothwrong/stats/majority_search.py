@@ -51,6 +51,6 @@ def _shortlist(problem: Problem, miss: Matrix, pool: Indices, size: int) -> Shor
     members = members[problem.allows(members)]
     votes = miss[members.T].reshape(size, -1)
     votes = votes.astype(bool) if votes.dtype == np.float32 else votes
-    wrong = voting.majority_wrong(votes, np.ones(votes.shape, bool))
+    wrong = voting.majority_wrong(votes)
     misses = np.round(wrong.reshape(len(members), miss.shape[1]).sum(axis=1), 4)
     return Shortlist(members, problem.cost[members].sum(axis=1), misses).pruned()

@@ -45,14 +45,14 @@ def _resamples(unit: Indices, times: int) -> Iterator[Indices]:
         yield np.arange(len(unit)).repeat(drawn[place])
 
 
-def majority_wrong(miss: Matrix, votes: Flags) -> Floats:
-    """Per item, the chance that most of the seats that voted are wrong. A tie counts as half."""
-    voters = votes.sum(axis=0)
+def majority_wrong(miss: Matrix) -> Floats:
+    """Per item, the chance that most of the seats are wrong. A tie counts as half."""
+    voters = len(miss)
     if miss.dtype == bool:
-        return np.asarray((np.sign(2 * (miss & votes).sum(axis=0) - voters) + 1) / 2)
+        return np.asarray((np.sign(2 * miss.sum(axis=0) - voters) + 1) / 2)
     chance = np.zeros((len(miss) + 1, miss.shape[1]))  # of each number of wrong votes
     chance[0] = 1
-    for seen, wrong in enumerate(miss * votes, 1):
+    for seen, wrong in enumerate(miss, 1):
         moved = chance[:seen] * wrong
         chance[:seen] -= moved
         chance[1 : seen + 1] += moved
@@ -60,9 +60,12 @@ def majority_wrong(miss: Matrix, votes: Flags) -> Floats:
     return np.asarray((chance * loses).sum(axis=0))
 
 
-def sole_events(happens: Matrix) -> Floats:
-    """Per seat, the expected number of items on which it happens for that seat and no other."""
-    absent = 1 - happens.astype(np.float64)
+def sole_events(happens: Matrix, for_others: Matrix) -> Floats:
+    """Per seat, the expected number of items on which it happens for that seat and no other.
+
+    Each seat's own chances are read from `happens`, and those of the rest from `for_others`.
+    """
+    absent = 1 - for_others.astype(np.float64)
     certain = absent == 0
     product = np.where(certain, 1, absent).prod(axis=0)
     others_absent = np.where(certain.sum(axis=0) - certain > 0, 0, product / (absent + certain))

@@ -1,13 +1,13 @@
 """Turns the search's shortlists into chosen panels, each judged on items that did not choose it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from bothwrong.analysis.grid import Grid
-from bothwrong.analysis.panels import scoring
+from bothwrong.analysis.panels import rules, scoring
 from bothwrong.analysis.panels.findings import Choice, Order
-from bothwrong.analysis.panels.scoring import Errors, Members
+from bothwrong.analysis.panels.rules import Judged, Members, Rule
 from bothwrong.stats import cascade
 from bothwrong.stats.counting import Indices
 from bothwrong.stats.intervals import Floats
@@ -16,8 +16,6 @@ from bothwrong.stats.panel_search import FOLDS, VIEWS, Folded, Found, Problem, s
 from bothwrong.stats.sample import LEAST_CLUSTERS
 
 _MOST_FRONTIER_POINTS = 60
-
-Rule = Callable[[Grid, Members], Errors]
 
 
 def units(grid: Grid) -> Indices:
@@ -43,7 +41,7 @@ class Chooser:
         unit = units(grid)
         count = unit.max() + 1
         self._fold = np.random.default_rng(0).permutation(count)[unit] * FOLDS // count
-        worst = scoring.at_worst(grid)
+        worst = rules.at_worst(grid)  # so that no seat is chosen for what it did not answer
         quiet = ~worst if worst.dtype == bool else 1 - worst
         self._problem = Problem(
             miss=Folded.of(worst[:, grid.defect], self._fold[grid.defect]),
@@ -54,15 +52,15 @@ class Chooser:
             required=required,
         )
         self._found = search(self._problem, max_size)
-        self.single = self._cross_fitted(scoring.any_catches, self._found[:1], np.inf)
+        self.single = self._cross_fitted(rules.any_catches, self._found[:1], np.inf)
 
-    def best(self) -> Iterator[tuple[Choice, Errors]]:
-        """Of each size, where any one seat's catch counts; with its held-out errors."""
-        return (self._winner_of(found, scoring.any_catches) for found in self._found)
+    def best(self) -> Iterator[tuple[Choice, Judged]]:
+        """Of each size, where any one seat's catch counts; with the choices that judge it."""
+        return (self._winner_of(found, rules.any_catches) for found in self._found)
 
-    def best_majorities(self) -> Iterator[tuple[Choice, Errors]]:
+    def best_majorities(self) -> Iterator[tuple[Choice, Judged]]:
         majorities = search_majorities(self._problem, len(self._found))
-        return (self._winner_of(found, scoring.majority) for found in [self._found[0], *majorities])
+        return (self._winner_of(found, rules.majority) for found in [self._found[0], *majorities])
 
     def frontier(self) -> Iterator[Choice]:
         """Each panel that no cheaper one beats, of any size."""
@@ -79,42 +77,42 @@ class Chooser:
         for members, cost in (points[index] for index in spread.round().astype(int)):
             yield self._choice(members, self._found, cost)
 
-    def _winner_of(self, found: Found, rule: Rule) -> tuple[Choice, Errors]:
-        fit, errors = found.by_view[-1].fit, self._cross_fitted(rule, [found], np.inf)
+    def _winner_of(self, found: Found, rule: Rule) -> tuple[Choice, Judged]:
+        fit, judged = found.by_view[-1].fit, self._cross_fitted(rule, [found], np.inf)
         if len(fit.members):
-            return self._choice(fit.members[0].tolist(), [found], np.inf), errors
-        return Choice(fit.members.shape[1], (), found.exact, None, None, None, None, None), errors
+            return self._choice(fit.members[0].tolist(), [found], np.inf), judged
+        return Choice(fit.members.shape[1], (), found.exact, None, None, None, None, None), judged
 
     def _choice(self, members: Members, among: Sequence[Found], most_cost: float) -> Choice:
         grid, cost = self._grid, float(self._cost[list(members)].sum())
         any_catches, majority = (
             scoring.score(grid, self._cross_fitted(rule, among, most_cost), self.single)
-            for rule in (scoring.any_catches, scoring.majority)
+            for rule in (rules.any_catches, rules.majority)
         )
+        named = Judged(rules.any_catches, [members])
         return Choice(
             size=len(members),
             seats=tuple(grid.seats[seat] for seat in members),
             exact=all(found.exact for found in among),
             cost_per_item=None if np.isnan(cost) else cost,
-            apparent_miss_rate=float(scoring.any_catches(grid, members).worst[grid.defect].mean()),
+            apparent_miss_rate=scoring.apparent_miss_rate(grid, named),
             any_catches=any_catches,
             majority=majority,
             order=self._order(members) if len(members) > 1 and not np.isnan(cost) else None,
         )
 
-    def _cross_fitted(self, rule: Rule, among: Sequence[Found], most_cost: float) -> Errors:
-        """Each item's mean error under the winners of the halves that did not hold it."""
+    def _cross_fitted(self, rule: Rule, among: Sequence[Found], most_cost: float) -> Judged:
+        """Each item is judged by the winners of the halves that did not hold it."""
         unseen = ~VIEWS[:-1, self._fold]
-        judged = [rule(self._grid, _winner(among, view, most_cost)) for view in range(len(unseen))]
-        worst = np.mean([each.worst for each in judged], axis=0, where=unseen)
-        known = np.mean([each.known for each in judged], axis=0, where=unseen)
+        winners = [_winner(among, view, most_cost) for view in range(len(unseen))]
         candidates = sum(len(found.by_view[-1].members) for found in among)
-        return Errors(worst, known, was_chosen=candidates > 1)
+        return Judged(rule, winners, unseen, was_chosen=candidates > 1)
 
     def _order(self, members: Members) -> Order | None:
         if self._item_cost is None:
             return None
-        miss = scoring.at_worst(self._grid)[list(members)].astype(np.float64)
+        # A call that gives no answer is followed by the next one too.
+        miss = rules.at_worst(self._grid)[list(members)].astype(np.float64)
         order, cost = cascade.cheapest_order(miss, self._item_cost[list(members)])
         names = tuple(self._grid.seats[members[place]] for place in order)
         return Order(names, cost, len(members) <= cascade.MOST_EXACT)

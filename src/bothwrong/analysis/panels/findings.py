@@ -7,12 +7,13 @@ from bothwrong.analysis.findings import Estimate
 
 @dataclass(frozen=True)
 class Score:
-    """How a rule did. An item counts against it unless an answer shows otherwise."""
+    """How a rule did. Each count has beside it how many more unmeasured answers could add."""
 
     misses: float  # of the items that the cells cover
-    unmeasured: float  # those of the misses that an unmeasured answer might have caught
+    unmeasured: float
     miss_rate: Estimate
     false_alarm_count: float | None
+    false_alarms_unmeasured: float | None
     false_alarms: Estimate
     gain: Estimate  # fewer misses than the best single seat, as a share of the items
 
@@ -46,12 +47,14 @@ class Contribution:
     misses: float
     measured: int
     sole_catches: float  # items that no other seat gets right
+    sole_catches_unmeasured: float  # how many more there may be
     sole_false_alarms: float | None
+    sole_false_alarms_unmeasured: float | None
     cost_per_item: float | None
 
     @property
     def adds_nothing(self) -> bool:
-        return self.sole_catches < 1e-9
+        return self.sole_catches + self.sole_catches_unmeasured < 1e-9
 
 
 @dataclass(frozen=True)

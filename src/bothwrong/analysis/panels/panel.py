@@ -15,9 +15,10 @@ from bothwrong.analysis.figures import LEAST_ITEMS
 from bothwrong.analysis.findings import Seat
 from bothwrong.analysis.grid import Grid, align
 from bothwrong.analysis.pair_rows import whole_if_whole
-from bothwrong.analysis.panels import scoring, votes
+from bothwrong.analysis.panels import rules, scoring, votes
 from bothwrong.analysis.panels.choosing import Chooser
 from bothwrong.analysis.panels.findings import Choice, Contribution, PanelFindings
+from bothwrong.analysis.panels.rules import Judged
 from bothwrong.analysis.prices import Prices
 from bothwrong.analysis.repeats import split_runs
 from bothwrong.analysis.seats import describe_seats
@@ -26,6 +27,7 @@ from bothwrong.errors import InputError, Notice
 from bothwrong.outcomes import Outcomes, conform
 from bothwrong.question import Question
 from bothwrong.stats import voting
+from bothwrong.stats.counting import Matrix
 from bothwrong.stats.intervals import Floats
 from bothwrong.stats.sample import LEAST_CLUSTERS
 
@@ -73,7 +75,8 @@ class PanelAnalysis:
             raise InputError("no-results", "No seat was measured on any item that could be missed.")
         self._prices = Prices(self.outcomes, self._whole, self.question.costs)
         self._runs = split_runs(self.outcomes, self._whole)
-        self.cost = self._prices.of_seats(self._whole if self.grid.is_critic else self.grid)
+        self.priced = self._whole if self.grid.is_critic else self.grid  # the items paid for
+        self.cost = self._prices.of_seats(self.priced)
         self.findings = self._find(left_out=int((in_scope & ~answered).sum()))
 
     @cached_property
@@ -104,8 +107,8 @@ class PanelAnalysis:
             mean_phi=phi,
             effective_votes=effective,
             all_miss_if_independent=votes.all_miss_if_independent(defects),
-            any_catches=scoring.score(grid, scoring.any_catches(grid, everyone), chooser.single),
-            majority=scoring.score(grid, scoring.majority(grid, everyone), chooser.single),
+            any_catches=scoring.score(grid, Judged(rules.any_catches, [everyone]), chooser.single),
+            majority=scoring.score(grid, Judged(rules.majority, [everyone]), chooser.single),
             seats=tuple(_contributions(grid, self.cost)),
             best=tuple(choice for choice, _ in best),
             best_majority=tuple(choice for choice, _ in majorities),
@@ -143,8 +146,9 @@ class PanelAnalysis:
         grid, primary = self.grid, self.question.primary
         if not grid.clean.any():
             return None
-        seat = ranking(grid)[0] if primary is None else grid.seats.index(primary)
-        own = float(scoring.at_worst(grid)[seat, grid.clean].mean())
+        seat = _best_first(grid)[0] if primary is None else grid.seats.index(primary)
+        answers = grid.miss[seat, grid.clean & grid.measured[seat]]
+        own = float(answers.mean()) if len(answers) else 0
         return min(own + self.question.max_false_alarms, 1)
 
     def _cautions(self) -> Iterator[Notice]:
@@ -167,8 +171,8 @@ class PanelAnalysis:
         ]:
             yield Notice(
                 "thin-seats",
-                f"Not measured on over a fifth of the items: {some_of(thin)}. They earn no credit "
-                "for those, and may be better than they look here. Measure them on the rest.",
+                f"Not measured on over a fifth of the items: {some_of(thin)}. A seat is chosen "
+                "for what it is shown to do, so they may be passed over. Measure them on the rest.",
             )
         if grid.is_critic and not grid.clean.any():
             yield Notice(
@@ -204,28 +208,45 @@ def _costs_of(seats: list[str], known: list[str], costs: Mapping[str, float]) ->
     return {name: cost for name, cost in exact.items() if name in seats}
 
 
+def _best_first(grid: Grid) -> list[int]:
+    """By what each seat is shown to get right, so that none leads by leaving items out."""
+    return ranking(replace(grid, miss=rules.at_worst(grid), measured=np.ones_like(grid.measured)))
+
+
 def _contributions(grid: Grid, cost: Floats) -> Iterator[Contribution]:
     defects, clean = grid.take(grid.defect), grid.take(grid.clean)
-    catches = voting.sole_events(1 - scoring.at_worst(defects).astype(float))
-    alarms = voting.sole_events(clean.miss)
-    for seat in ranking(grid):
+    catches = _alone(1.0 - rules.at_worst(defects), 1.0 - defects.miss)
+    alarms = _alone(clean.miss, rules.at_worst(clean))
+    for seat in _best_first(grid):
+        raised, maybe_raised = alarms[seat] if grid.clean.any() else (None, None)
         yield Contribution(
             name=grid.seats[seat],
             misses=whole_if_whole(float(defects.miss[seat].sum())),
             measured=int(defects.measured[seat].sum()),
-            sole_catches=whole_if_whole(float(catches[seat])),
-            sole_false_alarms=whole_if_whole(float(alarms[seat])) if grid.clean.any() else None,
+            sole_catches=catches[seat][0],
+            sole_catches_unmeasured=catches[seat][1],
+            sole_false_alarms=raised,
+            sole_false_alarms_unmeasured=maybe_raised,
             cost_per_item=None if np.isnan(cost[seat]) else float(cost[seat]),
         )
 
 
-def _smallest_unbeaten(grid: Grid, best: Sequence[tuple[Choice, scoring.Errors]]) -> Choice | None:
-    fit = [(choice, errors) for choice, errors in best if choice.seats]
+def _alone(surely: Matrix, possibly: Matrix) -> list[tuple[float, float]]:
+    """Per seat, the items on which it alone did something, and how many more there may be."""
+    least, most = voting.sole_events(surely, possibly), voting.sole_events(possibly, surely)
+    return [
+        (whole_if_whole(seen), whole_if_whole(at_most - seen))
+        for seen, at_most in zip(least.tolist(), most.tolist(), strict=True)
+    ]
+
+
+def _smallest_unbeaten(grid: Grid, best: Sequence[tuple[Choice, Judged]]) -> Choice | None:
+    fit = [(choice, judged) for choice, judged in best if choice.seats]
     if not fit or grid.defect.sum() < LEAST_ITEMS or (grid.is_critic and not grid.clean.any()):
         return None
-    kept, kept_errors = fit[0]
-    for choice, errors in fit[1:]:
-        gains = (scoring.gain(grid, errors, kept_errors).low or 0) > 0
-        if gains and (not grid.is_critic or scoring.beats_chance(grid, errors, kept_errors)):
-            kept, kept_errors = choice, errors
+    kept, to_beat = fit[0]
+    for choice, judged in fit[1:]:
+        gains = (scoring.gain(grid, judged, to_beat).low or 0) > 0
+        if gains and (not grid.is_critic or scoring.beats_chance(grid, judged, to_beat)):
+            kept, to_beat = choice, judged
     return kept

@@ -1,6 +1,6 @@
-"""Scores a panel item by item, so that no seat gains from an answer that was not measured."""
+"""A panel's counts and rates, in which an unmeasured answer is neither right nor wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,95 +10,112 @@ from bothwrong.analysis.findings import Estimate
 from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.pair_rows import whole_if_whole
 from bothwrong.analysis.panels.findings import Score
-from bothwrong.stats import voting
-from bothwrong.stats.counting import Indices, Matrix, Pairs, count_cells
-from bothwrong.stats.intervals import Floats, Interval
-from bothwrong.stats.sample import A_RIGHT, A_WRONG, B_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
-
-Members = Sequence[int]
+from bothwrong.analysis.panels.rules import Bounds, Judged
+from bothwrong.stats.counting import Indices, Pairs, count_cells
+from bothwrong.stats.intervals import Flags, Floats
+from bothwrong.stats.sample import A_RIGHT, A_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
 
 
-def at_worst(grid: Grid) -> Matrix:
-    """Misses, had every unmeasured answer been wrong."""
-    return grid.miss + ~grid.measured
-
-
-@dataclass(frozen=True)
-class Errors:
-    """A rule's chance of being wrong on each item: at worst, and as far as was measured."""
-
-    worst: Floats
-    known: Floats
-    was_chosen: bool = False
-
-
-def any_catches(grid: Grid, members: Members) -> Errors:
-    """A defect slips by only if all miss it, and any one seat can raise a false alarm."""
-    known = grid.miss[list(members)].astype(np.float64)
-    worst = known + ~grid.measured[list(members)]
-    worst, known = (
-        np.where(grid.clean, 1 - (1 - x).prod(axis=0), x.prod(axis=0)) for x in (worst, known)
+def score(grid: Grid, judged: Judged, single: Judged) -> Score:
+    errors, figures = judged.errors(grid), _Figures(grid, judged.was_chosen)
+    misses, unmeasured = counts(errors, grid.defect)
+    scored = Score(
+        misses=misses,
+        unmeasured=unmeasured,
+        miss_rate=_estimate(figures.rate, errors, grid.defect),
+        false_alarm_count=None,
+        false_alarms_unmeasured=None,
+        false_alarms=Estimate(None, reason="no-clean-items" if grid.is_critic else "not-critics"),
+        gain=gain(grid, judged, single),
     )
-    return Errors(worst, known)
-
-
-def majority(grid: Grid, members: Members) -> Errors:
-    """An unmeasured seat casts no vote. If none votes, the item is at worst a miss."""
-    votes = grid.measured[list(members)]
-    wrong, silent = voting.majority_wrong(grid.miss[list(members)], votes), ~votes.any(axis=0)
-    return Errors(np.where(silent, 1.0, wrong), np.where(silent, 0.0, wrong))
-
-
-def score(grid: Grid, errors: Errors, single: Errors) -> Score:
-    defect, clean = grid.defect, grid.clean
-    misses, alarms = errors.worst[defect].sum(), errors.worst[clean].sum()
-    no_clean = Estimate(None, reason="no-clean-items" if grid.is_critic else "not-critics")
-    return Score(
-        misses=whole_if_whole(float(misses)),
-        unmeasured=whole_if_whole(float(misses - errors.known[defect].sum())),
-        miss_rate=_rate(grid, errors, defect),
-        false_alarm_count=whole_if_whole(float(alarms)) if clean.any() else None,
-        false_alarms=_rate(grid, errors, clean) if clean.any() else no_clean,
-        gain=gain(grid, errors, single),
+    if not grid.clean.any():
+        return scored
+    alarms, unmeasured = counts(errors, grid.clean)
+    rate = _estimate(figures.rate, errors, grid.clean)
+    return replace(
+        scored, false_alarm_count=alarms, false_alarms_unmeasured=unmeasured, false_alarms=rate
     )
 
 
-def gain(grid: Grid, errors: Errors, over: Errors) -> Estimate:
-    # Where both rest on the same runs, a chance of one half on each side is no disagreement.
-    lead = over.worst - errors.worst
-    won_and_lost = np.array([np.maximum(lead, 0), np.maximum(-lead, 0)])
-    sample = _sample(grid, won_and_lost, grid.defect, errors.was_chosen or over.was_chosen)
-    return _estimate(sample.difference(ONLY_A_WRONG, ONLY_B_WRONG), sample)
+def counts(errors: Bounds, items: Flags) -> tuple[float, float]:
+    """The errors that were seen, and how many more there may be."""
+    least, most = float(errors.least[items].sum()), float(errors.most[items].sum())
+    return whole_if_whole(least), whole_if_whole(most - least)
 
 
-def beats_chance(grid: Grid, errors: Errors, over: Errors) -> bool:
-    """Whether more critics catch what fewer miss more often than they flag what fewer pass."""
-    was_chosen, both = errors.was_chosen or over.was_chosen, np.array([over.worst, errors.worst])
-    catches = _sample(grid, both, grid.defect, was_chosen).share(ONLY_A_WRONG, A_WRONG)
-    flags = _sample(grid, both, grid.clean, was_chosen).share(ONLY_B_WRONG, A_RIGHT)
+def apparent_miss_rate(grid: Grid, judged: Judged) -> float | None:
+    errors = judged.errors(grid)
+    return _spanning(_Figures(grid, was_chosen=False).rate, errors, grid.defect).value
+
+
+def gain(grid: Grid, judged: Judged, over: Judged) -> Estimate:
+    figures = _Figures(grid, judged.was_chosen or over.was_chosen)
+    return _estimate(figures.difference, judged.lead(grid, over), grid.defect)
+
+
+def beats_chance(grid: Grid, judged: Judged, over: Judged) -> bool:
+    """Whether more critics catch what fewer miss more often than they flag what fewer pass.
+
+    Unmeasured answers are read against the larger panel: a miss that it may have left uncaught,
+    and a pass only where it may have flagged it.
+    """
+    figures = _Figures(grid, judged.was_chosen or over.was_chosen)
+    lead, before = judged.lead(grid, over).least, over.errors(grid).most
+    before = np.where(grid.clean, np.minimum(before, 1 + lead), before)
+    after = np.clip(before - lead, 0, 1)
+    catches = figures.sample(before, after, grid.defect).share(ONLY_A_WRONG, A_WRONG)
+    flags = figures.sample(before, after, grid.clean).share(ONLY_B_WRONG, A_RIGHT)
     return bool(catches.low[0] > flags.high[0])
 
 
-def _rate(grid: Grid, errors: Errors, items: Matrix) -> Estimate:
-    """The interval reaches down to what it would be, had the unmeasured answers been right."""
-    sample = _sample(grid, np.array([errors.worst, errors.known]), items, errors.was_chosen)
-    worst = sample.share(A_WRONG)
-    return _estimate(Interval(worst.value, sample.share(B_WRONG).low, worst.high), sample)
+Limits = tuple[float, float, float]  # a value, then its 95% limits
+Figure = Callable[[Floats, Flags], Limits]
 
 
-def _sample(grid: Grid, two_rows: Floats, items: Matrix, was_chosen: bool) -> Sample:
-    """A choice is tested on half of the items, so its interval is as wide as one half's.
+@dataclass(frozen=True)
+class _Figures:
+    grid: Grid
+    was_chosen: bool
 
-    The mean over halves can be little steadier: a panel that is lucky overall wins many of them.
-    """
-    both = two_rows[:, items]
-    cluster: Indices | None = None if grid.cluster is None else grid.cluster[items]
-    pair = Pairs(np.array([0]), np.array([1]))
-    sample = count_cells(pair, both, np.ones(both.shape, bool), cluster)
-    return replace(sample, inflation=2 if was_chosen else 1)
+    def rate(self, errors: Floats, items: Flags) -> Limits:
+        found = self.sample(errors, errors, items).share(A_WRONG)
+        return float(found.value[0]), float(found.low[0]), float(found.high[0])
+
+    def difference(self, lead: Floats, items: Flags) -> Limits:
+        # Where both rest on the same runs, a chance of one half on each side is no disagreement.
+        sample = self.sample(np.maximum(lead, 0), np.maximum(-lead, 0), items)
+        found = sample.difference(ONLY_A_WRONG, ONLY_B_WRONG)
+        return float(found.value[0]), float(found.low[0]), float(found.high[0])
+
+    def sample(self, first: Floats, second: Floats, items: Flags) -> Sample:
+        """A choice is tested on half of the items, so its interval is as wide as one half's.
+
+        The mean over halves can be little steadier: a panel that is lucky overall wins many.
+        """
+        both = np.array([first[items], second[items]])
+        cluster: Indices | None = None if self.grid.cluster is None else self.grid.cluster[items]
+        pair = Pairs(np.array([0]), np.array([1]))
+        sample = count_cells(pair, both, np.ones(both.shape, bool), cluster)
+        return replace(sample, inflation=2 if self.was_chosen else 1)
 
 
-def _estimate(interval: Interval, sample: Sample) -> Estimate:
-    if sample.n[0] < LEAST_ITEMS:
+def _estimate(figure: Figure, bounds: Bounds, items: Flags) -> Estimate:
+    if items.sum() < LEAST_ITEMS:
         return Estimate(None, reason="too-few-items")
-    return Estimate(float(interval.value[0]), float(interval.low[0]), float(interval.high[0]))
+    return _spanning(figure, bounds, items)
+
+
+def _spanning(figure: Figure, bounds: Bounds, items: Flags) -> Estimate:
+    """The limits span every way that unmeasured answers could go. The value needs none of them.
+
+    Leaving them out flatters a seat that was unmeasured on the hard items. So there is a value only
+    where they leave less doubt than the sample does.
+    """
+    least, low, reach_up = figure(bounds.least, items)
+    if np.allclose(bounds.least[items], bounds.most[items], rtol=0, atol=1e-12):
+        return Estimate(least, low, reach_up)
+    most, reach_down, high = figure(bounds.most, items)
+    complete = items & bounds.complete
+    if most > reach_up or least < reach_down or not complete.any():
+        return Estimate(None, low, high, "unmeasured-answers")
+    return Estimate(min(max(figure(bounds.least, complete)[0], least), most), low, high)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from bothwrong.analysis.findings import Cells, Estimate, Pair, Seat
-from bothwrong.analysis.pictures import CostPoint, Heat, Lineup, scaled_phi
+from bothwrong.analysis.pictures import CostPoint, Heat, Lineup, Strip, scaled_phi
 from bothwrong.report import numbers, overlap, wording
 from bothwrong.report.html import parts
 from bothwrong.report.html.parts import Dot, RangeRow, Ranges, Tick
-from bothwrong.report.numbers import count, dollars, percent
+from bothwrong.report.numbers import count, count_or_range, dollars, percent
 from bothwrong.report.pair import scope_name
 from bothwrong.report.wording import Labels
 
@@ -44,8 +44,7 @@ class Axis:
         return RangeRow(label, note, [self.at(estimate.value)], span, [self.at(m) for m in marks])
 
 
-def strip(lineup: Lineup) -> parts.StripChart:
-    found = lineup.strip()
+def strip(seats: Sequence[str], found: Strip) -> parts.StripChart:
     rows = [
         parts.StripRow(
             seat,
@@ -53,7 +52,7 @@ def strip(lineup: Lineup) -> parts.StripChart:
             _bars(found.missed[place].tolist(), from_top=False),
             _bars(found.unmeasured[place].tolist(), from_top=True),
         )
-        for place, seat in enumerate(lineup.seats)
+        for place, seat in enumerate(seats)
     ]
     return parts.StripChart(rows, found.missed.shape[1])
 
@@ -173,7 +172,7 @@ def cost_scatter(points: Sequence[CostPoint]) -> parts.Scatter:
     paid = [math.log10(point.cost) for point in points if point.cost > 0] or [0]
     free = any(point.cost <= 0 for point in points)
     across = Axis(math.floor(min(paid)) - free, math.floor(max(paid)) + 1)
-    up = Axis.of_shares(point.miss_rate for point in points)
+    up = Axis.of_shares(point.miss_rates[1] for point in points)
     dots = list(_dots(points, across, up))
     return parts.Scatter(
         sorted(dots, key=lambda dot: bool(dot.label)),
@@ -196,10 +195,13 @@ def _dots(points: Sequence[CostPoint], across: Axis, up: Axis) -> Iterator[Dot]:
     rank = 0
     for point in points:
         rank += point.on_frontier
+        least, most = point.miss_rates
+        misses = count_or_range(point.misses, point.unmeasured)
         yield Dot(
             x=across.at(math.log10(point.cost)) if point.cost > 0 else 0,
-            y=100 - up.at(point.miss_rate),
-            title=f"{' + '.join(point.seats)}: misses {count(point.misses)} of {point.n:,}, "
+            y=100 - up.at(most),
+            y_at_best=100 - up.at(least),
+            title=f"{' + '.join(point.seats)}: misses {misses} of {point.n:,}, "
             f"{dollars(point.cost)} an item",
             label=str(rank) if point.on_frontier else "",
             together=len(point.seats) > 1,

@@ -80,13 +80,13 @@ class Decision:
 
     def _tiles(self) -> Iterator[Tile]:
         course, scale = self.outlook.courses[self.plan], self.outlook.scale
-        yield _tile(
+        yield tile(
             f"Extra catches {self._per(scale.defects, 'defects')}", course.extra_catches, whole
         )
-        yield _tile(f"Extra cost {self._per(scale.items, '')}", course.extra_cost, rough_dollars)
+        yield tile(f"Extra cost {self._per(scale.items, '')}", course.extra_cost, rough_dollars)
         if self.pair.clean_cells:
             per = self._per(scale.clean, "clean items")
-            yield _tile(f"Extra false alarms {per}", course.false_alarms, whole)
+            yield tile(f"Extra false alarms {per}", course.false_alarms, whole)
         else:
             yield Tile("Extra false alarms", "Not measured", "no item is labelled clean")
         added, spread = self.told.verdict.added_latency, self.outlook.latency_b
@@ -175,7 +175,7 @@ class Decision:
         yield f"A new version or prompt for {names.a} or {names.b}, or new items: measure again."
 
 
-def _tile(label: str, estimate: Estimate, show: Callable[[float], str]) -> Tile:
+def tile(label: str, estimate: Estimate, show: Callable[[float], str]) -> Tile:
     if estimate.value is None:
         why, unpriced = wording.WITHHELD[estimate.reason or ""], estimate.reason == "unknown-cost"
         return Tile(label, "Unknown", "none was measured or stated" if unpriced else why)

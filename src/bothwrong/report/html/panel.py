@@ -1,8 +1,12 @@
 """The page for a panel."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from bothwrong.analysis.panels.findings import PanelFindings
+from bothwrong.analysis.findings import Estimate
+from bothwrong.analysis.outlook import USUAL_SCALE, times
+from bothwrong.analysis.panels import stakes
+from bothwrong.analysis.panels.findings import Choice, PanelFindings, Score
 from bothwrong.analysis.panels.panel import PanelAnalysis
 from bothwrong.analysis.pictures import CostPoint, Lineup
 from bothwrong.errors import Notice
@@ -10,11 +14,11 @@ from bothwrong.report import panel as words
 from bothwrong.report import wording
 from bothwrong.report.document import Lines
 from bothwrong.report.html import sections
-from bothwrong.report.html.decision import rough_dollars, whole
+from bothwrong.report.html.decision import rough_dollars, tile, whole
 from bothwrong.report.html.page import Page, PageOptions
 from bothwrong.report.html.parts import Opening, Section, Tile
 from bothwrong.report.html.sections import MOST_SEATS_DRAWN
-from bothwrong.report.numbers import count, counted, dollars, percent, seconds
+from bothwrong.report.numbers import counted, dollars, percent, seconds
 
 _FRONTIER_SHOWN, _LONGEST_HEADLINE = 9, 70
 
@@ -58,41 +62,51 @@ def _tiles(analysis: PanelAnalysis, monthly_items: float | None) -> Iterator[Til
     found = analysis.findings
     if not (found.keep and (score := found.usable(found.keep))):
         return
-    items, per = (monthly_items, "a month") if monthly_items else (1000, "per 1,000 items")
-    # Production's share of defects is not known here, so a critic's counts are per 1,000 of a kind.
-    defects, per_defects = (1000, "per 1,000 defects") if found.is_critic else (items, per)
-    catches = [
-        whole((x or 0) * defects) for x in (score.gain.value, score.gain.low, score.gain.high)
-    ]
-    span = (
-        f"{catches[1]} to {catches[2]}, over one seat" if found.keep.size > 1 else "it is one seat"
-    )
-    yield Tile(f"Extra catches {per_defects}", catches[0], span)
-    if (cost := found.keep.cost_per_item) is None:
-        yield Tile(f"Cost {per}", "Unknown", "the results hold no costs")
+    items = monthly_items or USUAL_SCALE
+    per = "a month" if monthly_items else f"per {USUAL_SCALE:,} items"
+    # Production's share of defects is not known here, so a critic's catches are per defect.
+    if found.is_critic:
+        yield _catches(f"per {USUAL_SCALE:,} defects", found.keep, times(score.gain, USUAL_SCALE))
     else:
-        order = found.keep.order
-        note = (
-            f"{rough_dollars(order.cost_per_item * items)} if called in turn"
-            if order
-            else f"{dollars(cost)} an item"
-        )
-        yield Tile(f"Cost {per}", rough_dollars(cost * items), note)
-    if (alarms := score.false_alarms).value is None:
-        yield Tile("False alarms", "Not measured", "too few items are labelled clean")
-    else:
-        counts = f"{count(score.false_alarm_count or 0)} of {found.clean_n:,}"
-        yield Tile("False alarms", percent(alarms.value), f"{counts}; {wording.share(alarms)}")
-    times = [seat.median_latency for seat in analysis.seats if seat.name in found.keep.seats]
-    if None in times:
-        yield Tile("Latency", "Not measured", "the results hold no timings")
-    else:
-        known = [time or 0 for time in times]
-        yield Tile(
-            "Latency, slowest median",
-            seconds(max(known)),
-            f"{seconds(sum(known))} one after another",
-        )
+        yield _catches(per, found.keep, times(score.gain, items))
+    yield _cost(per, found.keep, stakes.cost(analysis, found.keep), items)
+    yield _false_alarms(score, found.clean_n)
+    yield _latency(stakes.wait(analysis.outcomes, found.keep), found.keep)
+
+
+def _catches(per: str, keep: Choice, gain: Estimate) -> Tile:
+    label, span = f"Extra catches {per}", f"{whole(gain.low or 0)} to {whole(gain.high or 0)}"
+    if keep.size == 1:
+        return Tile(label, "0", "it is one seat")
+    if gain.value is None:
+        return Tile(label, span, "over one seat; unmeasured answers leave it open")
+    return Tile(label, whole(gain.value), f"{span}, over one seat")
+
+
+def _cost(per: str, keep: Choice, each: Estimate, items: float) -> Tile:
+    shown = tile(f"Cost {per}", times(each, items), rough_dollars)
+    if keep.order:
+        in_turn = rough_dollars(keep.order.cost_per_item * items)
+        return replace(shown, note=f"{shown.note}; {in_turn} if called in turn")
+    return shown
+
+
+def _false_alarms(score: Score, clean: int) -> Tile:
+    rate, counts = score.false_alarms, f"{words.false_alarms(score)} of {clean:,} clean items"
+    if rate.low is None or rate.high is None:
+        return Tile("False alarms", "Not measured", "too few items are labelled clean")
+    span = f"{percent(rate.low)} to {percent(rate.high)}"
+    if rate.value is None:
+        return Tile("False alarms", span, counts)
+    return Tile("False alarms", percent(rate.value), f"{span}; {counts}")
+
+
+def _latency(wait: stakes.Wait | None, keep: Choice) -> Tile:
+    if wait is None:
+        return Tile("Latency", "Not measured", "no item has a timing for each kept seat")
+    usual = f"most items take {seconds(wait.usual[0])} to {seconds(wait.usual[1])}"
+    in_turn = f"; {seconds(wait.median_in_turn)} one after another" * (keep.size > 1)
+    return Tile("Latency, median", seconds(wait.median), usual + in_turn)
 
 
 def _tipping_points(analysis: PanelAnalysis) -> Iterator[str]:
@@ -125,12 +139,10 @@ def _evidence(analysis: PanelAnalysis, lineup: Lineup) -> Iterator[Section]:
 def _cost_points(found: PanelFindings) -> Iterator[CostPoint]:
     shown = words.steps_down(found.frontier, _FRONTIER_SHOWN) if found.frontier else []
     for choice in shown:
-        if choice.any_catches and choice.cost_per_item is not None:
-            yield CostPoint(
-                choice.seats, choice.cost_per_item, choice.any_catches.misses, found.n, True
-            )
+        if (score := choice.any_catches) and (cost := choice.cost_per_item) is not None:
+            yield CostPoint(choice.seats, cost, score.misses, found.n, True, score.unmeasured)
     drawn = {choice.seats for choice in shown}
     for seat in found.seats:
-        if seat.cost_per_item is not None and (seat.name,) not in drawn:
-            unproven = seat.misses + found.n - seat.measured
-            yield CostPoint((seat.name,), seat.cost_per_item, unproven, found.n, False)
+        if (cost := seat.cost_per_item) is not None and (seat.name,) not in drawn:
+            unmeasured = found.n - seat.measured
+            yield CostPoint((seat.name,), cost, seat.misses, found.n, False, unmeasured)

@@ -110,6 +110,7 @@ class HeatMap:
 class Dot:
     x: float
     y: float
+    y_at_best: float  # had its unmeasured answers been right
     title: str
     label: str = ""  # only on the frontier
     together: bool = False

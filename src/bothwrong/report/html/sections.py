@@ -12,7 +12,7 @@ from bothwrong.outcomes import Outcomes
 from bothwrong.report.document import Lines, Table, Verbatim
 from bothwrong.report.html import charts
 from bothwrong.report.html.parts import Part, Section
-from bothwrong.report.numbers import count, counted, dollars, percent
+from bothwrong.report.numbers import count, count_or_range, counted, dollars, percent
 from bothwrong.report.sources import what_was_read
 from bothwrong.report.wording import listed, sentences
 
@@ -32,7 +32,7 @@ def shared_misses(lineup: Lineup, seats_in_all: int) -> Section:
         "on the left, so shared misses line up. Hatching is not measured. Click to list the items.",
         f"These are {drawn} of {seats_in_all:,} seats." * (drawn < seats_in_all),
     )
-    return Section("Where the misses fall", caption, [charts.strip(lineup)])
+    return Section("Where the misses fall", caption, [charts.strip(lineup.seats, found)])
 
 
 def funnel_section(funnel: Mapping[str, int], headline: Sequence[str]) -> Section:
@@ -65,8 +65,8 @@ def cost_frontier(points: Sequence[CostPoint], caption: str) -> Iterator[Section
     rows = [
         [
             f"{rank}. {' + '.join(point.seats)}",
-            f"{count(point.misses)} of {point.n:,}",
-            percent(point.miss_rate),
+            f"{count_or_range(point.misses, point.unmeasured)} of {point.n:,}",
+            " to ".join(dict.fromkeys(map(percent, point.miss_rates))),
             dollars(point.cost),
         ]
         for rank, point in enumerate(frontier, 1)
@@ -74,6 +74,8 @@ def cost_frontier(points: Sequence[CostPoint], caption: str) -> Iterator[Section
     if rows:
         key = Table(["On the frontier", "Misses", "Rate", "Cost per item"], rows, "lrrr")
         shapes = "Circles are single seats, and squares are several together."
+        if any(point.unmeasured for point in points):
+            shapes += " A dotted line reaches down to where its unmeasured answers could put it."
         yield Section(
             "Cost against misses", f"{caption} {shapes}", [charts.cost_scatter(points), key]
         )

@@ -1,0 +1,103 @@
+"""What a panel gets wrong, item by item: at least and at most, since answers may be unmeasured."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bothwrong.analysis.grid import Grid
+from bothwrong.stats import voting
+from bothwrong.stats.counting import Matrix
+from bothwrong.stats.intervals import Flags, Floats
+
+Members = Sequence[int]
+# From the members' misses, and which items are clean, to the panel's chance of being wrong on each.
+Rule = Callable[[Matrix, Flags], Floats]
+
+
+def any_catches(miss: Matrix, clean: Flags) -> Floats:
+    """A defect slips by only if all miss it, and any one seat can raise a false alarm."""
+    miss = miss.astype(np.float64)
+    return np.asarray(np.where(clean, 1 - (1 - miss).prod(axis=0), miss.prod(axis=0)))
+
+
+def majority(miss: Matrix, clean: Flags) -> Floats:
+    return voting.majority_wrong(miss)
+
+
+def at_worst(grid: Grid) -> Matrix:
+    """Misses, had every unmeasured answer been wrong."""
+    return grid.miss + ~grid.measured
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Per item, whichever way its unmeasured answers would have gone."""
+
+    least: Floats
+    most: Floats
+    complete: Flags  # every seat concerned was measured
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A rule with its panel, or with the panel that each half of the items chose."""
+
+    rule: Rule
+    panels: Sequence[Members]
+    unseen: Flags | bool = True  # panels × items: those that took no part in each choice
+    was_chosen: bool = False
+
+    def errors(self, grid: Grid) -> Bounds:
+        return _mean([_errors(grid, self.rule, panel) for panel in self.panels], self.unseen)
+
+    def lead(self, grid: Grid, over: "Judged") -> Bounds:
+        """The errors of `over`, which was chosen half by half, less this one's."""
+        own = list(self.panels) * (len(over.panels) // len(self.panels))
+        leads = [
+            _lead(grid, (self.rule, mine), (over.rule, theirs))
+            for mine, theirs in zip(own, over.panels, strict=True)
+        ]
+        return _mean(leads, over.unseen)
+
+
+def _mean(each: Sequence[Bounds], unseen: Flags | bool) -> Bounds:
+    return Bounds(
+        np.mean([one.least for one in each], axis=0, where=unseen),
+        np.mean([one.most for one in each], axis=0, where=unseen),
+        np.all([one.complete for one in each], axis=0, where=unseen),
+    )
+
+
+def _errors(grid: Grid, rule: Rule, members: Members) -> Bounds:
+    miss, lost = grid.miss[list(members)], ~grid.measured[list(members)]
+    least = rule(miss, grid.clean)
+    most = rule(miss + lost, grid.clean) if lost.any() else least
+    return Bounds(least, most, lost.sum(axis=0) == 0)
+
+
+def _lead(grid: Grid, mine: tuple[Rule, Members], theirs: tuple[Rule, Members]) -> Bounds:
+    """An unmeasured answer of a seat that sits on both panels goes the same way for both."""
+    shared = sorted({*mine[1]} & {*theirs[1]})
+
+    def errors(rule: Rule, members: Members, of_shared: Matrix) -> Bounds:
+        apart = [seat for seat in members if seat not in shared]
+        miss, lost = grid.miss[apart], ~grid.measured[apart]
+        least = rule(np.vstack([of_shared, miss]), grid.clean)
+        most = rule(np.vstack([of_shared, miss + lost]), grid.clean) if lost.any() else least
+        return Bounds(least, most, lost.sum(axis=0) == 0)
+
+    ways = [(errors(*mine, way), errors(*theirs, way)) for way in _ways_to_fill(grid, shared)]
+    return Bounds(
+        np.min([other.least - own.most for own, other in ways], axis=0),
+        np.max([other.most - own.least for own, other in ways], axis=0),
+        np.asarray(grid.measured[[*mine[1], *theirs[1]]].all(axis=0)),
+    )
+
+
+def _ways_to_fill(grid: Grid, seats: list[int]) -> Iterator[Matrix]:
+    """The rules treat seats alike, so only the number of wrong answers on an item matters."""
+    lost = ~grid.measured[seats]
+    rank = lost.cumsum(axis=0)
+    for wrong in range(rank.max(initial=0) + 1):
+        yield grid.miss[seats] + (lost & (rank <= wrong))
