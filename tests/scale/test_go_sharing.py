@@ -260,6 +260,7 @@ def test_a_function_that_has_another_count_frames_is_built_alone(tmp_path, build
     test = one_test('strings.HasSuffix(Here(), "/p.go") && Half(4) == 2', '"strings"')
     cases = [Case("file(1)", "file(2)", "killed", "fresh"), Case("/ 2", "/ 3", "killed", "warm")]
     assert_graded(tmp_path, {"p.go": FRAMES, "p_test.go": test}, cases)
+    assert FRESH or len(builds) == 2, "a kill is repeated without building again"
 
 
 NAMESAKES = """\

@@ -48,8 +48,7 @@ class FreshRunner(Runner):
     def suite(self, source: Source, text: str, limits: Limits, ignore: Collection[str]) -> Run:
         self.put(source, text)
         built = self.build()
-        flags = [] if ignore else ["-test.failfast"]
-        return built if isinstance(built, Run) else self.run_all(built, flags, limits, ignore)
+        return built if isinstance(built, Run) else self.run_suite(built, limits, ignore)
 
     def alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
         self.put(source, text)
@@ -86,6 +85,9 @@ class FreshRunner(Runner):
             folder, *arguments, _ = os.fsdecode(self._workspace.read(kept / "call")).split("\0")
             binaries.append(Binary(kept / "test", Path(folder), arguments))
         return sorted(binaries, key=lambda binary: binary.folder)
+
+    def run_suite(self, binaries: list[Binary], limits: Limits, ignore: Collection[str]) -> Run:
+        return self.run_all(binaries, [] if ignore else ["-test.failfast"], limits, ignore)
 
     def run_all(
         self,

@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -25,20 +25,34 @@ _NOT_ITS_OWN = (
 )  # fmt: skip
 # A shared build inlines less, so it can be many times slower. In CPU seconds:
 _TOO_LITTLE_TO_MATTER = 0.1  # to the limits that are set from it
-_SLACK = 0.2  # beyond a few times the unmutated run, before a mutant is built alone
+_SLACK = 0.1  # beyond a few times the unmutated run, before a mutant is built alone
+
+
+class Shelf:
+    """Test binaries, out of the workspace so that they last. They go once no bench holds them."""
+
+    def __init__(self, built: Iterable[Binary], root: Path) -> None:
+        folder = Path(tempfile.mkdtemp(prefix="bothwrong-")).resolve()
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self._binaries = []
+        for binary in built:
+            program = Path(shutil.move(binary.program.parent, folder), binary.program.name)
+            package = binary.folder.relative_to(root)
+            self._binaries.append(Binary(program, package, binary.arguments))
+
+    def under(self, root: Path) -> list[Binary]:
+        return [replace(binary, folder=root / binary.folder) for binary in self._binaries]
 
 
 class Build:
-    """A lot's test binaries. They are deleted once no bench holds it."""
+    """What came of building a lot."""
 
     def __init__(self, lot: Lot) -> None:
         self.lot = lot
-        self.binaries: list[Binary] = []  # each with its folder from the project's root
-        self.numbers: set[int] = set()  # the versions that they can run
+        self.shelf: Shelf | None = None
+        self.numbers: set[int] = set()  # the versions that its binaries can run
         self.errors: dict[int, str] = {}  # for mutants that do not build
         self.control = Run()  # of the unmutated copies
-        self.folder = Path(tempfile.mkdtemp(prefix="bothwrong-")).resolve()
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 
 _BUILDS = weakref.WeakValueDictionary[tuple[Lot, Path], Build]()
@@ -62,6 +76,7 @@ class SharedBuilds(Runner):
         has_stand_in = sandboxed and sys.platform != "darwin"
         self._root = workspace.snapshot.root if has_stand_in else workspace.root
         self._held: Build | None = None
+        self._last_alone: dict[tuple[str, str], Shelf] = {}
 
     @property
     def runner(self) -> Runner:
@@ -71,7 +86,7 @@ class SharedBuilds(Runner):
         """Every verdict is left to the referee."""
 
     def close(self) -> None:
-        self._held = None
+        self._held, self._last_alone = None, {}
 
     def baseline(self, source: Source, limits: Limits, ignore: Collection[str]) -> Run:
         lot = self._at_hand(source)
@@ -84,7 +99,7 @@ class SharedBuilds(Runner):
         run = self._shared(source, text, limits, ignore)
         if text != source.text:
             self.route = "warm" if run else "fresh"
-        return run or self._fresh.suite(source, text, limits, ignore)
+        return run or self._built_alone(source, text, limits, ignore)
 
     def alone(self, source: Source, text: str, test: WrittenTest, limits: Limits) -> Run:
         return self._fresh.alone(source, text, test, limits)
@@ -114,6 +129,18 @@ class SharedBuilds(Runner):
             return None
         return None if fussy and not killers and number != UNLOADABLE else run
 
+    def _built_alone(
+        self, source: Source, text: str, limits: Limits, ignore: Collection[str]
+    ) -> Run:
+        """A test's first kills are repeated, which needs no second build."""
+        self._fresh.put(source, text)
+        key, root = (source.path, text), self._workspace.root
+        if key not in self._last_alone:
+            if isinstance(built := self._fresh.build(), Run):
+                return built
+            self._last_alone = {key: Shelf(built, root)}
+        return self._fresh.run_suite(self._last_alone[key].under(root), limits, ignore)
+
     def _at_hand(self, source: Source) -> Lot | None:
         """For a control, the build that has just run the mutant."""
         if self._held and self._held.lot.source.path == source.path:
@@ -133,10 +160,10 @@ class SharedBuilds(Runner):
         root = self._workspace.root
         self._fresh.put(source, text)
         self._workspace.write(root / _CHOICE_FILE, str(number).encode())
-        binaries = [replace(binary, folder=root / binary.folder) for binary in build.binaries]
+        binaries = build.shelf.under(root) if build.shelf else []
         if number == UNMUTATED:
             return self._fresh.run_all(binaries, [], limits, ignore, to_the_end=True)
-        return self._fresh.run_all(binaries, [] if ignore else ["-test.failfast"], limits, ignore)
+        return self._fresh.run_suite(binaries, limits, ignore)
 
     def _build_of(self, lot: Lot, limits: Limits, ignore: Collection[str]) -> Build:
         with lot.building:
@@ -163,7 +190,7 @@ class SharedBuilds(Runner):
             built = self._fresh.build(flags=self._fresh.every_error(), at=self._root)
             if not isinstance(built, Run):
                 build.numbers = {*variants, UNMUTATED, UNLOADABLE}
-                build.binaries = [self._kept(binary, build.folder) for binary in built]
+                build.shelf = Shelf(built, self._root)
                 break
             if not (errors := merged.errors(built.output)):
                 break
@@ -173,11 +200,6 @@ class SharedBuilds(Runner):
         if not build.numbers:
             build.errors.clear()  # only a build that works shows that the fault was theirs
         return build
-
-    def _kept(self, binary: Binary, folder: Path) -> Binary:
-        program = shutil.move(binary.program.parent, folder)
-        package = binary.folder.relative_to(self._root)
-        return Binary(Path(program, binary.program.name), package, binary.arguments)
 
 
 def _test_function(case: str) -> str:
