@@ -1,9 +1,11 @@
 """Real Dask processes on loopback."""
 
+import os
 import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -88,6 +90,45 @@ def test_two_workers_give_the_local_verdicts_also_when_one_is_killed(tmp_path, c
     assert (verdicts(halved), codes(halved)) == (verdicts(local), ["worker-lost"])
 
 
+OWN_KEY = "a-key-that-is-in-the-environment"
+WITH_KEYS = {
+    "prod.env": "STRIPE_KEY=0123456789",
+    ".env-local": "export DATABASE_URL=postgres://shop:hunter2@db/shop",
+    ".flaskenv": "SECRET_KEY='0123456789'",
+    ".streamlit/secrets.toml": 'api_key = "0123456789"',
+    ".aws/credentials": "aws_secret_access_key = 0123456789",
+    "member.pem": "-----BEGIN PRIVATE KEY-----",
+    "notes.txt": "sk-ant-" + "x" * 60,
+    "tests/cassette.yaml": f"authorization: Bearer {OWN_KEY}",
+}
+WITHOUT_KEYS = {
+    "app.env": "MODE=test",
+    ".env.example": "API_KEY=put-yours-here",
+    "secrets_store.py": "token = 'made up here'",
+    "testdata/server.key": "-----BEGIN PRIVATE KEY-----",
+}
+
+
+def test_files_with_keys_never_leave_this_machine(tmp_path, cluster, monkeypatch):
+    cluster.add_workers(fit())
+    monkeypatch.setenv("VLLM_KEY", OWN_KEY)
+    target, sent, share = shop(tmp_path, **WITH_KEYS, **WITHOUT_KEYS), [], link.Link.share
+    monkeypatch.setattr(link.Link, "share", lambda to, data: sent.append(data) or share(to, data))
+    result = grade(target, scheduler=cluster.address)
+    assert (verdicts(result), codes(result)) == (
+        verdicts(grade(target, reuse=False)),
+        ["keys-withheld"],
+    )
+    files = WITH_KEYS | WITHOUT_KEYS
+    assert {name for name in files if name.encode() in sent[0]} == set(WITHOUT_KEYS)
+    assert OWN_KEY.encode() not in sent[0]
+
+    target.write_text(f"{target.read_text()}\nKEY = '{OWN_KEY}'\n")
+    with pytest.raises(bothwrong.errors.InputError, match=r"shop\.py holds a key"):
+        grade(target, scheduler=cluster.address)
+    assert len(sent) == 1
+
+
 @pytest.mark.parametrize("victim", ["worker", "scheduler"])
 def test_losing_the_cluster_keeps_the_verdicts_so_far(tmp_path, cluster, monkeypatch, victim):
     monkeypatch.setattr(clustering, "PATIENCE", 1)
@@ -167,6 +208,23 @@ def test_no_scheduler_gives_a_message(tmp_path, monkeypatch, address, listens):
         with pytest.raises(bothwrong.errors.InputError) as refused:
             link.Link(address.format(port.getsockname()[1]))
     assert refused.value.code == "no-cluster"
+
+
+@pytest.mark.parametrize(
+    ("certificate", "said"), [(None, "needs a certificate"), ("lost.pem", "cannot be used")]
+)
+def test_a_missing_certificate_gives_a_message_and_no_more(tmp_path, certificate, said):
+    names = ("CA_FILE", "CLIENT__CERT") if certificate else ()
+    setting = {f"DASK_DISTRIBUTED__COMM__TLS__{name}": certificate for name in names}
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        address = f"tls://127.0.0.1:{port.getsockname()[1]}"
+        command = [sys.executable, "-m", "bothwrong", "grade", shop(tmp_path)]
+        flags = ["--python", projects.project_python(), "--scheduler", address]
+        done = subprocess.run(
+            [*command, *flags], env=os.environ | setting, capture_output=True, text=True
+        )
+    assert (done.returncode, said in done.stderr, "Traceback" in done.stderr) == (2, True, False)
 
 
 def test_the_documented_certificates_let_in_only_their_holders(tmp_path, monkeypatch):

@@ -13,9 +13,10 @@ import msgspec
 
 from bothwrong.errors import InputError, Notice, StoppedEarlyError
 from bothwrong.exams.bench import Benches
+from bothwrong.exams.cluster import keys
 from bothwrong.exams.cluster.dealing import MOST_LOSSES, Deck
 from bothwrong.exams.cluster.link import Future, Link
-from bothwrong.exams.cluster.terms import Terms, release
+from bothwrong.exams.cluster.terms import Terms, release, some
 from bothwrong.exams.cluster.worker import Hand
 from bothwrong.exams.mutants import Mutant, Verdict
 from bothwrong.exams.plan import Batch, Plan
@@ -45,6 +46,7 @@ class Cluster:
 
     def __init__(self, address: str, plan: Plan, benches: Benches) -> None:
         self._address, self._plan, self._benches = address, plan, benches
+        self._withheld: list[str] = []
         self._workers: dict[str, _Worker] = {}
         self._refused: dict[str, str] = {}  # the cause, by address
         self._lost: list[str] = []
@@ -73,6 +75,8 @@ class Cluster:
 
     def warnings(self) -> list[Notice]:
         notices = [Notice("worker-refused", line) for line in self._refusals()]
+        if self._withheld:
+            notices.append(Notice("keys-withheld", self._what_was_withheld()))
         if self._lost:
             lost = f"Workers left the cluster: {', '.join(self._lost)}."
             notices.append(Notice("worker-lost", f"{lost} Their unfinished work went to others."))
@@ -88,7 +92,9 @@ class Cluster:
 
     @cached_property
     def _offer(self) -> Future:
-        return self._link.share(pickle.dumps((self._plan, Terms.here(self._plan, self._benches))))
+        self._withheld = keys.files_with_keys(self._plan)
+        sent = keys.without(self._plan, self._withheld)
+        return self._link.share(pickle.dumps((sent, Terms.here(self._plan, self._benches))))
 
     def _deal(self, deck: Deck, afresh: bool, flaky: frozenset[str]) -> None:
         """One hand to each in turn, so that a small batch is spread too."""
@@ -127,7 +133,8 @@ class Cluster:
         if self._workers:
             self._last_staffed = time.monotonic()
         elif present and not self._lost:
-            raise InputError("no-workers", "\n".join(["No worker can grade.", *self._refusals()]))
+            lines = ["No worker can grade.", *self._refusals(), self._what_was_withheld()]
+            raise InputError("no-workers", "\n".join(lines).strip())
         elif time.monotonic() - self._last_staffed > PATIENCE:
             raise self._deserted()
 
@@ -151,6 +158,10 @@ class Cluster:
             by_cause[cause].append(address)
         return [f"Refused {', '.join(workers)}: {cause}" for cause, workers in by_cause.items()]
 
+    def _what_was_withheld(self) -> str:
+        files = some(self._withheld)
+        return files and f"Workers did not get these files, which seem to hold keys: {files}."
+
     def _deserted(self) -> Exception:
         if self._lost:
             left = f"No fit worker is left at {self._address}. The verdicts so far are kept"
@@ -159,7 +170,7 @@ class Cluster:
         return InputError(
             "no-workers",
             f"The scheduler at {self._address} has had no worker for {PATIENCE} seconds. "
-            f"Start one with `dask worker {self._address}`, or leave out --scheduler.",
+            "Start one as docs/cluster.md shows, or leave out --scheduler.",
         )
 
 

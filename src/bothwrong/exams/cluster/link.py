@@ -3,6 +3,7 @@
 import logging
 import operator
 import pkgutil
+import ssl
 import threading
 import warnings
 from collections.abc import Iterator
@@ -64,7 +65,10 @@ class Link:
         """On a thread, since Dask waits for ever on a server that accepts and says nothing."""
         connected = futures.Future[Any]()
 
-        def connect(client: Any = self._dask.Client) -> None:
+        # One that failed to start would try to close as Python exits, and wait there in vain.
+        client = type("Client", (self._dask.Client,), {"__del__": lambda _: None})
+
+        def connect() -> None:
             try:
                 connected.set_result(client(self.address, timeout=PATIENCE, set_as_default=False))
             except Exception as error:
@@ -94,6 +98,12 @@ def _why_not(address: str, error: Exception) -> str:
         return (
             f"{address} needs a certificate. Name it and its authority in Dask's settings: "
             "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT."
+        )
+    if isinstance(error, FileNotFoundError | PermissionError | ssl.SSLError):
+        return (
+            f"The certificates in Dask's settings cannot be used ({error}). "
+            "DASK_DISTRIBUTED__COMM__TLS__CA_FILE must name the authority's certificate, and "
+            "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT a file with yours and its key."
         )
     cause = " ".join(str(error.__cause__ or error).split()).rpartition(">: ")[2]
     return (

@@ -31,7 +31,7 @@ class Terms:
 
     def other_versions(self, found: dict[str, str]) -> str:
         """What the worker has in another version, in words. Empty if nothing."""
-        return _some(
+        return some(
             f"{name} is {found[name] or 'unset'} there and {wanted or 'unset'} here"
             for name, wanted in self.versions.items()
             if found.get(name, wanted) != wanted
@@ -39,7 +39,7 @@ class Terms:
 
     def other_tests(self, found: "Terms") -> str:
         """A dependency that one side lacks shows as a test that only the other side runs."""
-        return _some(
+        return some(
             f"{test} runs only {'here' if test in self.tests else 'there'}"
             for test in sorted(self.tests ^ found.tests)
         )
@@ -55,7 +55,7 @@ def release() -> str:
     return f"{version('bothwrong')} ({digest.hexdigest()[:8]})"
 
 
-def _some(differences: Iterable[str]) -> str:
-    listed = list(differences)
+def some(things: Iterable[str]) -> str:
+    listed = list(things)
     more = f", and {len(listed) - _SHOWN} more" if len(listed) > _SHOWN else ""
     return ", ".join(listed[:_SHOWN]) + more
