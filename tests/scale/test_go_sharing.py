@@ -2,6 +2,7 @@
 
 import os
 from collections import namedtuple
+from unittest import mock
 
 import pytest
 
@@ -11,6 +12,8 @@ from bothwrong.exams.languages.go.safety import Safety
 from bothwrong.exams.mutants import Edit, place
 from bothwrong.exams.plan import make_plan
 from bothwrong.exams.settings import Settings
+from bothwrong.exams.workspace import Workspace
+from bothwrong.sandbox import Ran
 
 from support import projects
 
@@ -316,6 +319,34 @@ def test_the_users_compiler_flags_hold_in_a_shared_build(tmp_path, builds, monke
     source = "package p\n\nfunc At(s []int) int { return s[0] }\n"
     files = {"p.go": source, "p_test.go": one_test("At([]int{7, 7}[:1]) == 7")}
     assert_graded(tmp_path, files, [Case("s[0]", "s[1]", "survived", "warm")])
+
+
+@pytest.mark.parametrize(
+    ("step", "status", "output"),
+    [
+        ("-test.v=test2json", 143, "\x16=== RUN   TestIt\n"),
+        ("-vet=off", -15, ""),
+        ("-vet=off", 1, "example.com/p: compile: signal: killed\nFAIL p [build failed]\n"),
+    ],
+)
+def test_a_run_that_is_ended_from_outside_decides_nothing(tmp_path, step, status, output):
+    projects.need_go()
+    source = "package p\n\nconst N = 1\n"
+    projects.write(tmp_path / "p", MODULE | {"p.go": source, "p_test.go": one_test("N > 0")})
+    run, ended = Workspace.run, []
+
+    def once_ended(workspace, argv, *more):
+        if step in argv and not ended and "N = 2" in (workspace.root / "p.go").read_text():
+            ended.append(argv)
+            return Ran(status, output, 0, 0)
+        return run(workspace, argv, *more)
+
+    # Three kills first, after which the test's word is taken at once.
+    edits = [Edit("", "N = 1", f"N = {n}") for n in (0, -1, -2, 2)]
+    with mock.patch.object(Workspace, "run", once_ended):
+        graded = bothwrong.grade(tmp_path / "p/p.go", mutants=edits, jobs=1).mutants
+    assert ended
+    assert [one.status for one in graded] == ["killed"] * 3 + ["survived"]
 
 
 CHILDREN_TEST = """\

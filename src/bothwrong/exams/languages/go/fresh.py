@@ -21,6 +21,7 @@ printf '%s\\0' "$PWD" "$@" >"$kept/call"
 # With -test.v=test2json, a control character sets the runner's lines apart from what tests print.
 _EVENT = re.compile(r"\x16\s*(?:=== (RUN)|--- (PASS|FAIL|SKIP):)\s+(\S+)")
 _OUTCOMES: dict[str, Outcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_NOT_THE_CODES_FAULT = re.compile(r": signal: \w|: no space left on device|: out of memory")
 _TAKE_A_VALUE = {"-run", "-skip", "-bench", "-coverpkg", "-tags"}
 
 
@@ -79,7 +80,8 @@ class FreshRunner(Runner):
         if not ran.ok:
             lines = self._workspace.tidy(ran.output).splitlines()
             errors = "\n".join(line for line in lines if not line.startswith(("FAIL", "ok ", "? ")))
-            return Run(fault="no-report" if ran.exceeded else "does-not-build", output=errors)
+            cut_short = ran.exceeded or _was_signalled(ran) or _NOT_THE_CODES_FAULT.search(errors)
+            return Run(fault="no-report" if cut_short else "does-not-build", output=errors)
         binaries = []
         for kept in scratch.iterdir():
             folder, *arguments, _ = os.fsdecode(self._workspace.read(kept / "call")).split("\0")
@@ -127,7 +129,14 @@ def _read(ran: Ran, package: str) -> tuple[dict[str, Outcome], Fault | None]:
             unfinished.pop(prefix + name, None)
             cases[prefix + name] = _OUTCOMES[outcome]
     whole = ran.status == 0 or (ran.status == 1 and "failed" in cases.values() and not unfinished)
+    if _was_signalled(ran) and not ran.exceeded:
+        return cases, "crash"
     return cases | unfinished, ran.exceeded or (None if whole else "crash")
+
+
+def _was_signalled(ran: Ran) -> bool:
+    """Perhaps from outside, as when a machine shuts down. A panic's exit status is 2."""
+    return not 0 <= ran.status <= 128
 
 
 def _split(args: Sequence[str]) -> tuple[list[str], list[str]]:
