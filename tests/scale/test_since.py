@@ -85,6 +85,15 @@ def test_a_renamed_file_has_only_its_edits_and_the_repository_is_untouched(proje
     assert state() == before
 
 
+@pytest.mark.parametrize("absolute", [True, False])
+def test_in_a_git_hook(project, monkeypatch, absolute):
+    (project.parent / "a.py").write_text("namesake = 1\n")
+    commit(project.parent)
+    change(project / "a.py", "line_3 = 3", "line_3 = 0")
+    monkeypatch.setenv("GIT_DIR", str(project.parent / ".git") if absolute else ".git")
+    assert changed(project, "HEAD") == {"a.py": ["line_3 = 0"]}
+
+
 def test_removed_lines_mark_their_neighbours(project):
     change(project / "a.py", "line_1 = 1\n", "")
     change(project / "a.py", "line_9 = 9\n", "")

@@ -62,7 +62,9 @@ class _Git:
     def __init__(self, root: Path, scratch: Path) -> None:
         if not shutil.which("git"):
             raise InputError("bad-since", "--since needs git, which is not on the PATH.")
-        self._root, self._scratch = root, scratch
+        self._root, self._scratch, self._env = root, scratch, dict(os.environ)
+        if "GIT_WORK_TREE" not in self._env:  # else a hook's GIT_DIR would make `root` the top
+            self._env.pop("GIT_DIR", None)
         self.prefix = self._ask("rev-parse", "--show-prefix").removesuffix("\n")
 
     def fork_point(self, ref: str) -> str:
@@ -134,7 +136,7 @@ class _Git:
     def _run(
         self, *words: str, env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        whole = {**os.environ, **(env or {})}
+        whole = {**self._env, **(env or {})}
         return subprocess.run(
             ["git", *words], cwd=self._root, env=whole, capture_output=True, input=b""
         )
