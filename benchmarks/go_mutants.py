@@ -20,6 +20,7 @@ from pathlib import Path
 from measure import measure
 
 from bothwrong.exams.languages.go.toolchain import build_cache
+from bothwrong.sandbox import Access, Limits, Sandbox
 
 FILES = ("container/list/list.go", "encoding/csv/writer.go", "encoding/hex/hex.go")
 # What a mutant may use before it counts as killed. bothwrong gives it a little more time.
@@ -48,13 +49,25 @@ def go_test(folder: Path, limiter: Path) -> str:
     return "killed" if done.returncode else "survived"
 
 
+def children_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def insist_that_stopped_runs_count() -> None:
+    """A process that dies with its parent is in nobody's account, which would flatter bothwrong."""
+    before, spin = children_cpu(), ["sh", "-c", "while :; do :; done"]
+    Sandbox().run(spin, Path("/"), Access(), {}, Limits(cpu=0.3))
+    if children_cpu() - before < 0.25:
+        sys.exit("The CPU time of a run that the sandbox stops would not be counted.")
+
+
 def one_by_one(file: Path, mutants: list[dict], limiter: Path) -> tuple[list[str], float]:
     original, statuses = file.read_text(), []
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = children_cpu()
     for mutant in mutants:
         file.write_text(original.replace(mutant["search"], mutant["replace"], 1))
         statuses.append(go_test(file.parent, limiter))
-    return statuses, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return statuses, children_cpu() - before
 
 
 def compare(name: str, file: Path, flags: list[str], scratch: Path) -> int:
@@ -88,6 +101,7 @@ def main() -> None:
     parser.add_argument("--case", type=Path, help="a folder with gate.go and mutants.jsonl")
     parser.add_argument("--max-mutants", default="100000")
     given = parser.parse_args()
+    insist_that_stopped_runs_count()
     print("| File | Mutants | Killed | Survived | Rejected | Built alone | Hit a limit ", end="")
     print("| `go test` | bothwrong | Ratio | Verdicts that differ |\n" + "|---" * 11 + "|")
     with tempfile.TemporaryDirectory() as name:
