@@ -58,6 +58,21 @@ CASES = {
         "from lib import LIMIT\ndef test_a(): assert lib.f(LIMIT + 1) and not lib.f(LIMIT)",
         ("10", "11", "survived"),
     ),
+    "a constant that only a test's body names": (
+        "N = 1\ndef f():\n    return N",
+        "def test_a():\n    # N\n    assert lib.N == 1\ndef test_b():\n    assert lib.f()",
+        ("= 1", "= 2", "killed"),
+    ),
+    "a constant in a test that another test calls": (
+        "N = 1\ndef f():\n    return N",
+        "def test_a(x=0):\n    assert not x or lib.N == x\ndef test_b():\n    test_a(1)",
+        ("= 1", "= 2", "killed"),
+    ),
+    "a constant that is a test's default": (
+        "N = 1\ndef f():\n    return N",
+        "def test_a(\n    n=lib.N,\n):\n    assert lib.N == n",
+        ("= 1", "= 2", "survived"),
+    ),
     "a constant that is handed to another library": (
         "import decimal\nP = 5\ndecimal.getcontext().prec = P\ndef g():\n    return P",
         "def test_a(): assert lib.decimal.getcontext().prec == 5",
@@ -152,3 +167,17 @@ def test_it_runs_only_the_tests_that_can_tell(graded, tmp_path):
     result = graded(files, *edits, sandbox=False)
     assert [one.status for one in result.mutants] == ["killed", "survived"] * 2
     assert (tmp_path / "runs").read_text() == "."
+
+
+def test_a_cache_that_another_mutant_filled_kills_nothing(graded):
+    """The second mutant files its answers under other keys, which only an old entry could show."""
+    lib = (
+        "SEEN = {}\ndef f(x):\n    assert x > 0\n    key = x\n"
+        "    if key not in SEEN:\n        SEEN[key] = x * 10\n    return SEEN[key]\n"
+    )
+    tests = "import lib\n" + "".join(
+        f"def test_{name}(): assert (lib.f(1), lib.f(2)) == (10, 20)\n" for name in "ab"
+    )
+    edits = [("x > 0", "x > -1"), ("key = x", "key = 3 - x")]
+    result = graded({"lib.py": lib, "test_lib.py": tests}, *edits, jobs=1)
+    assert [one.status for one in result.mutants] == ["survived", "survived"]

@@ -9,7 +9,7 @@ import msgspec
 from bothwrong.exams.mutants import Verdict
 from bothwrong.exams.plan import Plan
 
-_FORMAT = 1  # part of the key: raise it when the same run would get another verdict
+_FORMAT = 2  # part of the key: raise it when the same run would get another verdict
 _KEPT_FILES = 50
 _NO_BEARING = ("since", "scheduler", "jobs", "fresh", "reuse", "equivalent")
 

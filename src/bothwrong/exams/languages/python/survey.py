@@ -39,6 +39,7 @@ class Place(msgspec.Struct, frozen=True):
     probes: list[int] = []
     at_import: bool = False
     files: list[str] = []  # test files whose collection it may change
+    tests: list[int] = []  # those that name a value that it changes
     loaded: bool = False  # whether the file was imported before the tests ran
     broken: str | None = None
     unsure: str | None = None
@@ -59,7 +60,6 @@ class Survey:
                 self._reaching[probe].add(number)
         self._always = {number for number, test in enumerate(tests) if test.uses_file}
         self._importing = {number for number, test in enumerate(tests) if test.imports}
-        self.usual_changes = {None, *(test.change for test in tests)} - {UNKNOWN}
         self._cheap = {number for number, test in enumerate(tests) if test.is_cheap}
         counts: dict[str, Iterator[int]] = defaultdict(count)
         self._turn = [next(counts[test.family]) for test in tests]
@@ -67,9 +67,10 @@ class Survey:
         self._lock = threading.Lock()
 
     def covering(self, place: Place) -> set[int]:
-        if place.at_import and not place.probes and not place.files:
+        if place.at_import and not (place.probes or place.files or place.tests):
             return set(range(len(self.tests)))  # nothing names it, so anything might look it up
-        found = self._always.union(*(self._reaching.get(probe, ()) for probe in place.probes))
+        reaching = (self._reaching.get(probe, ()) for probe in place.probes)
+        found = self._always.union(place.tests, *reaching)
         return found | self._importing if place.at_import else found
 
     def sequence(self, covering: Collection[int]) -> list[int]:
@@ -116,4 +117,6 @@ class Knowledge:
     contexts: dict[int, list[int] | None] = field(default_factory=dict)
     controls: dict[tuple[str, ...], bool] = field(default_factory=dict)
     repeated_kills: Counter[str] = field(default_factory=Counter)
+    untidy: set[str] = field(default_factory=set)  # test functions that leave state when run early
+    tidy: set[int] = field(default_factory=set)  # tests that were found not to
     real: set[int] = field(default_factory=set)  # tests that a direct call misjudges

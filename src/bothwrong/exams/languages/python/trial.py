@@ -47,9 +47,10 @@ class Forks(Protocol):
         tests: Sequence[int],
         real: Collection[int],
         checks: Sequence[int] | None = None,
+        context: Sequence[int] = (),
     ) -> Result: ...
 
-    def scout(self, tests: Sequence[int]) -> Result: ...
+    def scout(self, tests: Sequence[int], tidy: bool) -> Result: ...
 
     def collect_again(self, source: Source, text: str, files: Files | None) -> Run: ...
 
@@ -86,14 +87,34 @@ class Trial:
         )
 
     def _by_scouting(self, covering: set[int]) -> Verdict | None:
-        if not (tests := self._survey.cheap_tests(covering - self._known.real, self._neighbours)):
+        cheap = self._survey.cheap_tests(covering - self._known.real, self._neighbours)
+        untidy = {n for n in cheap if self._survey.tests[n].family in self._known.untidy}
+        by_tidy = self._scout([n for n in cheap if n not in untidy], tidy=True)
+        return by_tidy or self._scout([n for n in cheap if n in untidy], tidy=False)
+
+    def _scout(self, tests: list[int], tidy: bool) -> Verdict | None:
+        if not tests:
             return None
-        result = self._forks.scout(tests)
+        result = self._forks.scout(tests, tidy)
         if result.status:  # what earlier mutants left there may be the cause
             return self._kill(self._run(tests), tests)
-        if result.failed is not None and self._is_proven(result.failed, result):
+        if tidy and any(result.changes):
+            self._find_untidy(
+                tests if result.failed is None else tests[: tests.index(result.failed) + 1]
+            )
+        elif tidy and result.failed is not None and self._is_proven(result.failed, result):
             return self._noted(result.failed)
         return self._kill(result, [])
+
+    def _find_untidy(self, tests: list[int]) -> None:
+        """Out of order, a test may fill a cache that an earlier one usually fills for it."""
+        if not (tests := [number for number in tests if number not in self._known.tidy]):
+            return
+        run = self._control(tests, checks=tests)
+        found = [n for n, change in zip(tests, run.changes[1::2], strict=False) if change]
+        found += [] if run.failed is None else [run.failed]
+        self._known.untidy.update(self._survey.tests[number].family for number in found)
+        self._known.tidy.update([] if found else tests)
 
     def _by_likely_killers(self, covering: set[int]) -> Verdict | None:
         guesses = self._survey.likely_killers(covering, self._neighbours)
@@ -122,7 +143,7 @@ class Trial:
             return _SURVIVED
         tests, sequence = self._survey.tests, self._survey.sequence(covering)
         checks = [number for number in sequence if tests[number].change]
-        result = self._run(sequence, checks)
+        result = self._run(sequence, checks, [n for n in checks if n not in covering])
         if result.other_tests:
             return self._by_collecting_again()
         if not result.passed:
@@ -170,9 +191,7 @@ class Trial:
         return self._killed_by(self._survey.tests[killer].name)
 
     def _is_proven(self, killer: int, result: Result) -> bool:
-        """By the scout, if its tests left only what unmutated code leaves."""
-        is_usual = result.is_steady and self._survey.usual_changes.issuperset(result.changes)
-        return is_usual and result.hits == self._survey.tests[killer].hits
+        return result.is_steady and result.hits == self._survey.tests[killer].hits
 
     def _fails_again(self, tests: list[int], sequence: list[int]) -> bool:
         killer, family = tests[-1], self._survey.tests[tests[-1]].family
@@ -224,20 +243,23 @@ class Trial:
 
     def _is_as_usual(self, tests: list[int]) -> bool:
         run = self._control(tests)
-        self._survey.usual_changes.update(set(run.changes) - {UNKNOWN})
         return run.passed and run.hits == self._survey.tests[tests[-1]].hits
 
     def _is_trusted(self, family: str) -> bool:
         return self._known.repeated_kills[family] >= _KILLS_TO_EARN_TRUST
 
-    def _run(self, tests: Sequence[int], checks: Sequence[int] | None = None) -> Result:
-        result = self._forks.run(self._source, self._text, tests, set(self._known.real), checks)
+    def _run(
+        self, tests: Sequence[int], checks: Sequence[int] | None = None, context: Sequence[int] = ()
+    ) -> Result:
+        real = set(self._known.real)
+        result = self._forks.run(self._source, self._text, tests, real, checks, context)
         if result.stray_error:
             raise UnsureError("an error was raised where no test could catch it")
         return result
 
-    def _control(self, tests: Sequence[int]) -> Result:
-        return self._forks.run(self._source, self._source.text, tests, set(self._known.real), [])
+    def _control(self, tests: Sequence[int], checks: Sequence[int] | None = None) -> Result:
+        real = set(self._known.real)
+        return self._forks.run(self._source, self._source.text, tests, real, checks)
 
     def _collect_again(self, files: Files | None) -> Run:
         return self._forks.collect_again(self._source, self._text, files)

@@ -33,7 +33,7 @@ class Warm:
         command = ["collected", *PYTEST_FLAGS, *launcher.test_args]
         self._server = Server(launcher, command, launcher.env)
         self._patience = limits_for_baseline(launcher.workspace.settings)
-        self._closed = self._is_spoilt = False
+        self._closed = False
 
     def grade(self, source: Source, mutant: Mutant, ignore: Collection[str]) -> Verdict | None:
         if not (survey := self._ready()):
@@ -62,27 +62,21 @@ class Warm:
         tests: Sequence[int],
         real: Collection[int],
         checks: Sequence[int] | None = None,
+        context: Sequence[int] = (),
     ) -> Result:
         """The file on disk changes too, for subprocesses and for tests that read it."""
         self._launcher.put(source, text)
-        chosen = {"tests": tests, "real": list(real), "checks": checks}
+        chosen = {"tests": tests, "real": list(real), "checks": checks, "context": context}
         request = {"do": "run", **chosen, "mutated": text != source.text, "limit": self._case_limit}
         if not (result := self._server.ask(request, Result, self._limits)):
             raise UnsureError("the server was lost")
         return result
 
-    def scout(self, tests: Sequence[int]) -> Result:
-        """Calls these tests in a fork that is used again while they leave nothing unusual."""
-        request = {
-            "do": "scout",
-            "tests": tests,
-            "limit": self._case_limit,
-            "anew": self._is_spoilt,
-        }
+    def scout(self, tests: Sequence[int], tidy: bool) -> Result:
+        """Calls these tests in a fork that is used again."""
+        request = {"do": "scout", "tests": tests, "limit": self._case_limit, "tidy": tidy}
         if not (result := self._server.ask(request, Result, self._limits)):
             raise UnsureError("the server was lost")
-        usual = self._known.survey.usual_changes if self._known.survey else set()
-        self._is_spoilt = result.stray_error or not usual.issuperset(result.changes)
         return result
 
     def collect_again(self, source: Source, text: str, files: Files | None) -> Run:

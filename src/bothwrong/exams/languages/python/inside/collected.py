@@ -59,7 +59,8 @@ class Server:
             self._prepare(session)
             for request in self._channel.requests():
                 self._channel.reply(getattr(self, f"_{request.pop('do')}")(**request))
-            self._scouting.helper.dismiss()
+            for scout in self._scouts.values():
+                scout.helper.dismiss()
             self._locator.importer.dismiss()
         os._exit(0)
 
@@ -76,7 +77,9 @@ class Server:
         may_call = not any(_LOGS.search(target.compiler.source) for target in targets)
         self._runner = TestRunner(session, watch, may_call)
         self._locator = Locator(self._observer, self._channel, watch, session.items)
-        self._scouting = Scout(self._channel, self._observer, self._runner)
+        self._scouts = {
+            tidy: Scout(self._channel, self._observer, self._runner, tidy) for tidy in (True, False)
+        }
         session.config.pluginmanager.register(self._runner)
         gc.freeze()
 
@@ -94,14 +97,12 @@ class Server:
         except (UnsureError, SyntaxError, RecursionError) as error:
             return {"unsure": str(error), "loaded": self._project + path in self._observer.targets}
         files = sorted(os.path.relpath(file, self._project) for file in found.files)
-        probes = sorted(found.probes)
-        return {"probes": probes, "at_import": found.at_import, "files": files, "loaded": True}
+        reach = {"probes": sorted(found.probes), "files": files, "tests": sorted(found.tests)}
+        return {**reach, "at_import": found.at_import, "loaded": True}
 
-    def _scout(self, tests: list[int], limit: float, anew: bool) -> dict[str, Any]:
+    def _scout(self, tests: list[int], limit: float, tidy: bool) -> dict[str, Any]:
         assert self._located
-        if anew:
-            self._scouting.helper.dismiss()
-        return self._scouting.look(self._located, tests, limit)
+        return self._scouts[tidy].look(self._located, tests, limit)
 
     def _run(self, **request: Any) -> dict[str, Any]:
         forked = self._channel.fork(partial(self._in_fork, **request))
@@ -113,6 +114,7 @@ class Server:
         mutated: bool,
         real: list[int],
         checks: list[int] | None,
+        context: list[int],
         limit: float,
     ) -> dict[str, Any]:
         if mutated and self._located and self._located.install().grafts and checks is not None:
@@ -120,7 +122,7 @@ class Server:
         self._runner.begin(limit, watching=checks is not None)
         if self._located and not self._runner.collect_again(self._located.files, tests):
             return {"other_tests": True}
-        result = self._runner.run(tests, set(real), set(checks or ()))
+        result = self._runner.run(tests, set(real), set(checks or ()), set(context))
         return {**result, "hits": [] if mutated else sorted(take_hits())}
 
 

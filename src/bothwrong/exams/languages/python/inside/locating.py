@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import marshal
 import pickle
-import re
 import signal
 import sys
-from collections.abc import Iterable
-from functools import lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -17,13 +14,13 @@ import pytest
 
 from .compiling import Compiled, Piece, family
 from .grafting import BrokenImportError, Graft, find_grafts
-from .observing import SHARED, Observer
+from .observing import Observer
 from .purity import Purity, used_names
 from .serving import Channel, Helper, is_within
 from .state import Watch
 from .target import Target, UnsureError
+from .words import Words, words_in
 
-_WORD = re.compile(r"\w+")
 _LOOK_UP_ANY_NAME = ("globals", "getattr", "vars", "eval", "__dict__")
 _IMPORT_SECONDS = 5
 
@@ -35,6 +32,7 @@ class Located(NamedTuple):
     probes: set[int]
     at_import: bool
     files: set[str]  # test files whose collection it may change
+    tests: set[int]  # those that name a value that it changes
 
     def install(self) -> Located:
         """Returns what would undo it."""
@@ -56,7 +54,6 @@ class Locator:
         self._project = observer.project
         self._test_files = {str(item.path) for item in items} - set(observer.targets)
         self._purities: dict[str, Purity] = {}
-        self._words: dict[str, set[str]] = {}
 
     def locate(self, path: str, start: int, end: int, new: bytes) -> Located:
         target = self._observer.targets.get(self._project + path)
@@ -71,8 +68,7 @@ class Locator:
         names = {graft.path[-1] for graft in grafts if not graft.is_default}
         for graft in grafts:
             probes |= self._readers(target, graft)
-        files = self._collected_with(target, probes, names)
-        return Located(target, swap, grafts, probes, at_import, files)
+        return Located(target, swap, grafts, probes, at_import, *self._users(target, probes, names))
 
     def _in_function(
         self, target: Target, compiled: Compiled, start: int, end: int, new: bytes
@@ -101,7 +97,7 @@ class Locator:
         changed = {graft.path[-1 - graft.is_default] for graft in grafts}
         if not grafts and not compiled.piece:
             raise UnsureError("its effect is not in the module")
-        purity, words = self._purity(target), set(_WORD.findall(new.decode(errors="replace")))
+        purity, words = self._purity(target), set(words_in(new))
         own = {compiled.piece.name} if compiled.piece else set()
         if changed & purity.unprobed or not purity.contains(span, words, changed | own):
             raise UnsureError("its effect may reach outside the module")
@@ -131,34 +127,24 @@ class Locator:
             pieces = [p for p in target.compiler.pieces if names & _used(target, p)]
         return {probe for piece in pieces for probe in target.probed.probes(piece)}
 
-    def _collected_with(self, target: Target, probes: set[int], names: set[str]) -> set[str]:
-        """The test files that ran this code, or took these values, before any test did."""
-        early = self._observer.early
-        users = {owner for owner, hits in early.items() if hits & probes}
-        if users - {target.filename} and target.changed_in_collection:
+    def _users(
+        self, target: Target, probes: set[int], names: set[str]
+    ) -> tuple[set[str], set[int]]:
+        """The test files that used this code or these values early, and tests that name them."""
+        early = {owner for owner, hits in self._observer.early.items() if hits & probes}
+        early.discard(target.filename)
+        if early and target.changed_in_collection:
             raise UnsureError("collecting the tests left state in the module")
-        users |= {file for file, words in self._all_words().items() if words & names}
-        users.discard(target.filename)
-        if SHARED in users or not users <= self._test_files or self._is_imported_by_another(users):
+        users = (early | self._words.files_naming(names)) - {target.filename}
+        if not users <= self._test_files or any(map(self._words.is_imported_by_another, users)):
             raise UnsureError("code that all tests share uses it before they run")
-        return users
+        naming = {file: self._words.tests_naming(file, names) for file in users - early}
+        files = early | {file for file, tests in naming.items() if tests is None}
+        return files, {test for tests in naming.values() for test in tests or ()}
 
-    def _is_imported_by_another(self, files: Iterable[str]) -> bool:
-        words = self._all_words()
-        return any(Path(f).stem in words[other] for f in files for other in words if other != f)
-
-    def _all_words(self) -> dict[str, set[str]]:
-        """The words of each module that is loaded, and of the doctests."""
-        if not self._words:
-            files = {str(module.__file__) for module in self._modules().values()}
-            texts = {f: Path(f).read_text("latin-1") for f in files if f.endswith(".py")}
-            self._words = {file: set(_WORD.findall(text)) for file, text in texts.items()}
-            for item in self._items:
-                if doctest := getattr(item, "dtest", None):
-                    owner = SHARED if str(item.path) in texts else str(item.path)
-                    sources = "\n".join(example.source for example in doctest.examples)
-                    self._words.setdefault(owner, set()).update(_WORD.findall(sources))
-        return self._words
+    @cached_property
+    def _words(self) -> Words:
+        return Words({str(module.__file__) for module in self._modules().values()}, self._items)
 
     def _modules(self) -> dict[str, Any]:
         return {n: m for n, m in list(sys.modules.items()) if is_within(m, self._project)}

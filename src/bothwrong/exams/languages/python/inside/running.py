@@ -32,6 +32,7 @@ class TestRunner:
         self.pending: str | None = None  # a change seen just before a shared fixture was set up
         self.watching = False
         self._failed = self._stray_error = False
+        self._is_read = False  # no test has run since the state was last read
         self._stretch: Callable[[], None] | None = None
         self._limit = 0.0
         for item in self.items:
@@ -39,6 +40,7 @@ class TestRunner:
 
     def begin(self, case_limit: float, watching: bool) -> None:
         self._limit, self.watching, self._failed = case_limit, watching, False
+        self._is_read = False
         take_hits()
 
     def collect_again(self, files: set[str], numbers: Sequence[int]) -> bool:
@@ -60,8 +62,13 @@ class TestRunner:
             self.watch.settle(*(vars(node.obj) for node in made if node.obj))
         return True
 
-    def run(self, numbers: Sequence[int], real: set[int], checks: set[int]) -> dict[str, Any]:
-        """Up to the first failure. The state is read before and after each test in `checks`."""
+    def run(
+        self, numbers: Sequence[int], real: set[int], checks: set[int], context: set[int]
+    ) -> dict[str, Any]:
+        """Up to the first failure. The state is read before and after each test in `checks`.
+
+        Those that are only `context` do not reach the mutant, so what they leave is not described.
+        """
         self._note_stray_errors()
         changes: list[str | None] = []
         at = 0
@@ -75,7 +82,7 @@ class TestRunner:
             if not passed:
                 return {"failed": numbers[at - 1]}
             if number in checks:
-                changes.append(self.changes())
+                changes.append(self._follow() if number in context else self.changes())
         if self.watching:
             changes.append(self.changes())
             gc.collect()
@@ -95,12 +102,24 @@ class TestRunner:
         signal.setitimer(signal.ITIMER_PROF, self._limit)
         after = None if following is None else self.items[following]
         self._hook.pytest_runtest_protocol(item=self.items[number], nextitem=after)
+        self._is_read = False
         return not self._failed
 
     def changes(self) -> str | None:
+        if self._is_read:
+            return None
+        self._is_read = True
+        return self._read()
+
+    def _read(self) -> str | None:
         pending, self.pending = self.pending, None
         latest = self.watch.changes()
         return UNKNOWN if pending and latest else pending or latest
+
+    def _follow(self) -> str | None:
+        self.pending, self._is_read = None, True
+        self.watch.follow()
+        return None
 
     def _advance(
         self, numbers: Sequence[int], at: int, real: set[int], checks: set[int]
@@ -138,7 +157,7 @@ class TestRunner:
 
         self._stretch = stretch
         self._hook.pytest_runtest_protocol(item=self.items[numbers[0]], nextitem=None)
-        self._stretch = None
+        self._stretch, self._is_read = None, False
         return len(done)
 
     def _note_stray_errors(self) -> None:
@@ -165,7 +184,7 @@ class TestRunner:
         if not self.watching or fixturedef.scope == "function" or _is_built_in(fixturedef):
             yield
             return
-        self.pending, before = self.changes(), take_hits()
+        self.pending, before = self._read(), take_hits()
         outcome = yield
         hits = take_hits()
         self.fixture_hits.setdefault(fixturedef.argname, set()).update(hits)

@@ -37,7 +37,8 @@ class Watch:
         self._project, self._workspace = project, workspace
         self._labels: dict[int, tuple[int, object]] = {}  # holds each object, so no id is reused
         self._groups: list[tuple[list[object], list[object], list[list[object]]]] = []
-        self._modules: set[str] = set()
+        self._modules: set[str] = set()  # the project's
+        self._every_module: set[str] = set()
         self._imported = self._count = 0
         self._ambient = _ambient()
         for unwatched in (sys.modules, vars(sys.modules["builtins"])):
@@ -55,6 +56,11 @@ class Watch:
             story.append(repr(ambient))
         told = "\0".join(story).replace(self._workspace, "")
         return hashlib.sha256(ascii(told).encode()).hexdigest()[:16] if story else None
+
+    def follow(self) -> None:
+        """As `changes`, for a change whose digest nobody needs."""
+        self._absorb([*self._changed(), *self._new_modules()], None)
+        self._ambient = _ambient()
 
     def has_changed(self) -> bool:
         """Of the modules alone, whatever has become of the environment."""
@@ -85,8 +91,9 @@ class Watch:
         if len(sys.modules) == self._imported:
             return []
         self._imported = len(sys.modules)
-        modules = {n: m for n, m in list(sys.modules.items()) if n not in self._modules}
-        found = {n: vars(m) for n, m in modules.items() if is_within(m, self._project)}
+        modules = {name: sys.modules.get(name) for name in sys.modules.keys() - self._every_module}
+        self._every_module.update(modules)
+        found = {n: vars(m) for n, m in sorted(modules.items()) if is_within(m, self._project)}
         self._modules.update(found)
         for namespace in found.values():
             registry = namespace.setdefault("__warningregistry__", {})
@@ -184,7 +191,9 @@ def _identical(one: list[object], other: list[object]) -> bool:
 
 def _differs(container: object, now: list[object], before: list[object]) -> bool:
     """Undoing a patch may leave a dictionary in another order."""
-    return type(container) is not dict or sorted(map(id, now)) != sorted(map(id, before))
+    if type(container) is not dict or len(now) != len(before):
+        return True
+    return sorted(map(id, now)) != sorted(map(id, before))
 
 
 def _ambient() -> tuple[object, ...]:
