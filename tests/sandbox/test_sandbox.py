@@ -1,5 +1,6 @@
 """What a command can and cannot do in the sandbox, against files and a listener made here."""
 
+import resource
 import socket
 import sys
 import time
@@ -91,6 +92,13 @@ IN_A_CHILD = f"import subprocess, sys; subprocess.run([sys.executable, '-ISc', {
 )
 def test_each_limit_ends_the_run_and_is_named(run, code, limits, exceeded):
     assert run(code, limits).exceeded == exceeded
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_the_cpu_time_of_a_run_that_is_stopped_is_accounted_for(run, enabled):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    assert run(SPIN, Limits(cpu=0.3), enabled).exceeded == "cpu-limit"
+    assert sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before > 0.25
 
 
 @pytest.mark.parametrize(("enabled", "detach"), [(True, "os.setsid()"), (False, "pass")])

@@ -18,6 +18,7 @@ Exceeded = Literal["cpu-limit", "memory-limit", "output-limit", "process-limit",
 
 _LOOK_EVERY = 0.25
 _MEASURE_EVERY = 1  # it reads the whole table of processes
+_SOONEST = 0.03
 _PATIENCE = 2
 _KEPT_OUTPUT = 4 << 20
 # bubblewrap ends with the thread that started it, so one lasting thread starts them all.
@@ -74,6 +75,7 @@ class Process:
         """Wait for the end, or for a limit. Nothing is left running either way."""
         try:
             self._watch(limits, for_line=False)
+            self._end_innermost()
         finally:
             self.close()
         output, wall = self._output.decode(errors="replace"), time.monotonic() - self._started
@@ -123,11 +125,12 @@ class Process:
                 pipe.close()
 
     def _watch(self, limits: Limits, for_line: bool) -> None:
-        began = looked = time.monotonic()
+        began = time.monotonic()
+        due = began + _interval(limits, 0)
         cpu_before = None if for_line else 0.0  # a server's earlier work does not count
         written = 0
         while not (for_line and b"\n" in self._output) and not self._exceeded:
-            size = self._read(_LOOK_EVERY)
+            size = self._read(min(_LOOK_EVERY, max(due - time.monotonic(), 0)))
             written += size
             if not for_line:
                 del self._output[:-_KEPT_OUTPUT]
@@ -135,11 +138,24 @@ class Process:
                 return
             if written > limits.output:
                 self._exceeded = "output-limit"
-            elif (now := time.monotonic()) - looked >= min(_MEASURE_EVERY, limits.wall):
-                looked = now
+            elif (now := time.monotonic()) >= due:
                 memory, count = self._measure()
                 cpu_before = self._cpu if cpu_before is None else cpu_before
                 self._exceeded = _over(limits, self._cpu - cpu_before, now - began, memory, count)
+                due = now + _interval(limits, self._cpu - cpu_before)
+
+    def _end_innermost(self) -> None:
+        """Their parents then wait for them. Else their CPU time would be in nobody's account."""
+        if self._child.returncode is None:
+            family = self._family()
+            with suppress(psutil.Error):
+                parents = {process.ppid() for process in family}
+                for process in family:
+                    if process.pid not in parents:
+                        process.kill()
+            deadline = time.monotonic() + _LOOK_EVERY
+            while not self._reap(os.WNOHANG) and time.monotonic() < deadline:
+                time.sleep(0.002)
 
     def _read(self, patience: float) -> int:
         if not self._selector.select(patience):
@@ -175,6 +191,11 @@ class Process:
                 memory += process.memory_info().rss
         self._cpu = cpu
         return memory, len(family)
+
+
+def _interval(limits: Limits, cpu: float) -> float:
+    """Until the next measurement: no longer than one busy core needs to reach the limit."""
+    return min(_MEASURE_EVERY, limits.wall, max(limits.cpu - cpu, 0) + _SOONEST)
 
 
 def _over(limits: Limits, cpu: float, wall: float, memory: int, count: int) -> Exceeded | None:
