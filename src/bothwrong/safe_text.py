@@ -1,8 +1,10 @@
 """Keeps users' and models' text as text, wherever it is shown."""
 
 import re
+from typing import TYPE_CHECKING
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
 # Control characters, line separators, lone surrogates and the marks that reorder text.
 _UNPRINTABLE = re.compile(
@@ -27,12 +29,14 @@ def for_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", for_terminal(text))
 
 
-def for_spreadsheet(table: pl.DataFrame) -> pl.DataFrame:
+def for_spreadsheet(table: "pl.DataFrame") -> "pl.DataFrame":
     """Put an apostrophe before each text that a spreadsheet would run as a formula."""
+    import polars as pl  # slow to import, and grading needs no table
+
     texts = pl.col(pl.String, pl.Categorical).cast(pl.String)
     return table.with_columns(texts.str.replace(f"^({_FORMULA_START})", "'${1}"))
 
 
-def from_spreadsheet(text: pl.Expr) -> pl.Expr:
+def from_spreadsheet(text: "pl.Expr") -> "pl.Expr":
     """Undo `for_spreadsheet`, so that an exported table reads back as it was."""
     return text.str.replace(f"^'({_FORMULA_START})", "${1}")

@@ -83,6 +83,22 @@ CASES = {
         "def test_a(): assert lib.f(1) == 1",
         ("A1 = 1", "A1 = 2", "killed"),
     ),
+    "a statement that becomes a string, and so no docstring": (
+        "'doc'\nN = 1\nN = 2\ndef f():\n    return N",
+        "def test_a(): assert lib.f() and lib.__doc__ == 'doc'",
+        ("N = 2", "'other'", "survived"),
+    ),
+    "a statement that joins the block above it": (
+        "N = 1\nif N > 1:\n    pass\nN = 2\ndef f():\n    return N",
+        "def test_a(): assert lib.f() == 2",
+        ("N = 2", "    N = 2", "killed"),
+    ),
+    "a constant in a module with a future import": (
+        "'doc'\nfrom __future__ import annotations\nN: Later = 1; M = 2\n"
+        "@staticmethod\ndef f(x: Later = N):\n    return x",
+        "def test_a(): assert lib.f.__func__() == 1",
+        ("= 1", "= 3", "killed"),
+    ),
     "a class attribute": (
         "class C:\n    N = 1\n    def f(self):\n        return self.N",
         "def test_a(): assert lib.C().f() == 1",

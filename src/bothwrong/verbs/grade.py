@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-import polars as pl
-
 from bothwrong.config import Config, find_config, load_config
 from bothwrong.errors import InputError, Notice
 from bothwrong.exams import suggest as suggesting
@@ -22,6 +20,9 @@ from bothwrong.exams.writing.supply import insist_on_one_origin
 from bothwrong.report import grading as words
 from bothwrong.report.document import Document
 from bothwrong.verbs.result import Result
+
+if TYPE_CHECKING:
+    import polars as pl
 
 if TYPE_CHECKING:
     from bothwrong.runner import Watcher
@@ -71,8 +72,8 @@ class Grading(Result):
         scope = {"files": list(self.paths), "since": self.since}
         return {**scope, "funnel": self.funnel, "reused": self.reused, "mutants": mutants}
 
-    def to_frame(self) -> pl.DataFrame:
-        return pl.DataFrame([_row(one) for one in self.mutants], infer_schema_length=None)
+    def to_frame(self) -> "pl.DataFrame":
+        return _frame([_row(one) for one in self.mutants])
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,8 +87,8 @@ class Suggestions(Result):
     def payload(self) -> dict[str, Any]:
         return {"suggestions": [asdict(one) for one in self.files]}
 
-    def to_frame(self) -> pl.DataFrame:
-        return pl.DataFrame(self.payload()["suggestions"], infer_schema_length=None)
+    def to_frame(self) -> "pl.DataFrame":
+        return _frame(self.payload()["suggestions"])
 
 
 def grade(
@@ -173,6 +174,12 @@ def edits_for(
         f"There are no mutants of {', '.join(grader.sources)}. The built-in rules cover Python and "
         "Go code. Give edits or a Stryker report with --mutants, or ask a model with --generator.",
     )
+
+
+def _frame(rows: list[dict[str, Any]]) -> "pl.DataFrame":
+    import polars as pl  # slow to import, and only CSV needs it
+
+    return pl.DataFrame(rows, infer_schema_length=None)
 
 
 def _row(one: Graded) -> dict[str, Any]:

@@ -3,14 +3,15 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import asdict
-from typing import Any, Literal
-
-import polars as pl
+from typing import TYPE_CHECKING, Any, Literal
 
 from bothwrong.errors import InputError, Notice
 from bothwrong.report import markdown
 from bothwrong.report.document import Document, Lines
 from bothwrong.safe_text import for_spreadsheet
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Format = Literal["text", "json", "markdown", "csv"]
 JSON_SCHEMA = 1
@@ -28,7 +29,7 @@ class Result(ABC):
         """The verb's own JSON keys."""
 
     @abstractmethod
-    def to_frame(self) -> pl.DataFrame:
+    def to_frame(self) -> "pl.DataFrame":
         """The rows that `--format csv` prints."""
 
     def to_dict(self) -> dict[str, Any]:

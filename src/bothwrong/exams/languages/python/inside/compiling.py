@@ -1,4 +1,4 @@
-"""Compiles edits of one file. An edit inside a function's body compiles that function alone."""
+"""Compiles edits of one file. Where it can, it compiles only the edited function or statement."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from types import CodeType
 from typing import NamedTuple
+
+from .statements import Statements
 
 _FUTURE_FLAGS = 0x1000000  # from __future__ import annotations
 
@@ -24,8 +26,9 @@ class Piece(NamedTuple):
 
 
 class Compiled(NamedTuple):
-    code: CodeType  # the module's, or the function's if there is a piece
-    piece: Piece | None
+    code: CodeType  # the module's, unless it is a piece's or a part's
+    piece: Piece | None = None
+    part: int | None = None  # a top-level statement
 
 
 class Compiler:
@@ -35,7 +38,9 @@ class Compiler:
         self.module = self._compile(source)
         self._flags = self.module.co_flags & _FUTURE_FLAGS
         self._lines = [0, 0, *accumulate(map(len, source.splitlines(keepends=True)))]
-        self.pieces = [piece for piece, _ in self.definitions(self.parse())]
+        tree = self.parse()
+        self.pieces = [piece for piece, _ in self.definitions(tree)]
+        self.statements = Statements(source, tree, self._compile)
         self._outlines: dict[Piece, object] = {}
         self._originals = {(c.co_name, c.co_firstlineno): c for c in [*family(self.module)][::-1]}
 
@@ -47,10 +52,22 @@ class Compiler:
             outline, code = self._alone(piece, text)
             if code and (text.endswith(b"\n") or end < piece.end) and outline == usual:
                 return Compiled(code, piece)
-        return Compiled(self.whole(start, end, new), None)
+        return self.at_top_level(start, end, new)
 
-    def whole(self, start: int, end: int, new: bytes) -> CodeType:
-        return self._compile(self.source[:start] + new + self.source[end:])
+    def at_top_level(self, start: int, end: int, new: bytes) -> Compiled:
+        if found := self.statements.edit(start, end, new):
+            return Compiled(found[1], part=found[0])
+        return self.whole(start, end, new)
+
+    def whole(self, start: int, end: int, new: bytes) -> Compiled:
+        return Compiled(self._compile(self.source[:start] + new + self.source[end:]))
+
+    def both_ways(self, code: CodeType, part: int | None) -> tuple[list[CodeType], list[CodeType]]:
+        """What to run in turn for the original module, and for the one with this code in it."""
+        if part is None:
+            return [self.module], [code]
+        statements = self.statements
+        return statements.with_one(part, statements.original(part)), statements.with_one(part, code)
 
     def original(self, piece: Piece) -> CodeType | None:
         return self._originals.get((piece.name, piece.line))

@@ -37,17 +37,31 @@ class Gate:
     def judge(self, start: int, end: int, new: bytes) -> str | list[str]:
         """A digest, or a reason and its detail."""
         try:
-            compiled = self._compiler.edit(start, end, new)
+            compiled = self._compile(start, end, new)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             return ["does-not-build", f"{type(error).__name__}: {error}"]
-        if names := _undefined(compiled.code, self._known if compiled.piece else self._given):
+        is_whole = compiled.piece is None and compiled.part is None
+        if names := _undefined(compiled.code, self._given if is_whole else self._known):
             return ["undefined-name", f"Not defined: {', '.join(sorted(names))}"]
         return self._digest_of(compiled)
 
+    def _compile(self, start: int, end: int, new: bytes) -> Compiled:
+        """A statement that defines other names may leave the rest of the module without one."""
+        compiled = self._compiler.edit(start, end, new)
+        if compiled.part is None:
+            return compiled
+        usual = _defined(self._compiler.statements.original(compiled.part))
+        return (
+            compiled if _defined(compiled.code) == usual else self._compiler.whole(start, end, new)
+        )
+
     def _digest_of(self, compiled: Compiled) -> str:
-        if not compiled.piece:
-            return _digest(form(compiled.code))
         shape = form(compiled.code)
+        if compiled.part is not None:
+            same = shape == form(self._compiler.statements.original(compiled.part))
+            return self.original if same else _digest(("part", compiled.part, shape))
+        if not compiled.piece:
+            return _digest(shape)
         if compiled.piece not in self._unedited:
             unedited = self._compiler.edit(compiled.piece.body, compiled.piece.body, b"")
             self._unedited[compiled.piece] = form(unedited.code)

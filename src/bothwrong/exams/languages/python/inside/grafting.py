@@ -44,14 +44,18 @@ class Graft(NamedTuple):
         setattr(self.holder(module), self.path[-1], self.value)
 
 
-def find_grafts(target: Target, mutated: CodeType, swapped: set[str]) -> list[Graft]:
+def find_grafts(
+    target: Target, original: list[CodeType], mutated: list[CodeType], swapped: set[str]
+) -> list[Graft]:
     """`swapped` names the functions whose new code is dealt with apart."""
     (module,) = target.modules
     given = {name: value for name, value in vars(module).items() if name in _GIVEN}
     before, after = dict(given), dict(given)
-    exec(target.compiler.module, before)
+    for code in original:
+        exec(code, before)
     try:
-        exec(mutated, after)
+        for code in mutated:
+            exec(code, after)
     except Exception as error:
         raise BrokenImportError(f"{type(error).__name__}: {error}") from None
     comparison = _Comparison(swapped, before, after)

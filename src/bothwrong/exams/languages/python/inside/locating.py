@@ -85,9 +85,11 @@ class Locator:
     def _grafts(
         self, target: Target, compiled: Compiled, span: tuple[int, int], new: bytes
     ) -> list[Graft]:
-        module = target.compiler.whole(*span, new) if compiled.piece else compiled.code
+        top = target.compiler.at_top_level(*span, new) if compiled.piece else compiled
         swapped = {code.co_name for code in family(compiled.code)} if compiled.piece else set()
-        found = self.importer.ask(target.filename, marshal.dumps(module), swapped).result
+        found = self.importer.ask(
+            target.filename, marshal.dumps(top.code), top.part, swapped
+        ).result
         if not found or "unsure" in found:
             self.importer.dismiss()
             raise UnsureError(found["unsure"] if found else "the second import failed")
@@ -103,10 +105,15 @@ class Locator:
             raise UnsureError("its effect may reach outside the module")
         return grafts
 
-    def _import_both(self, filename: str, module: bytes, swapped: set[str]) -> dict[str, Any]:
+    def _import_both(
+        self, filename: str, code: bytes, part: int | None, swapped: set[str]
+    ) -> dict[str, Any]:
         signal.setitimer(signal.ITIMER_PROF, _IMPORT_SECONDS)
+        target = self._observer.targets[filename]
         try:
-            grafts = find_grafts(self._observer.targets[filename], marshal.loads(module), swapped)
+            grafts = find_grafts(
+                target, *target.compiler.both_ways(marshal.loads(code), part), swapped
+            )
         except BrokenImportError as error:
             return {"unsure": "imports differ"} if self._watch.changes() else {"broken": str(error)}
         except UnsureError as error:
