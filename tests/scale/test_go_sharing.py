@@ -241,7 +241,11 @@ def test_only_a_build_of_its_own_shows_that_a_mutant_is_too_slow(tmp_path, build
 
 
 def test_limits_come_from_a_plain_build_where_sharing_may_have_slowed_the_tests(tmp_path, builds):
-    files = {"p.go": SLOWED.replace("i < 10", "i < 4e7"), "p_test.go": one_test("Spin() > 0")}
+    busy = (
+        "func busy() bool { for u := new(syscall.Rusage); u.Utime.Nano()+u.Stime.Nano() < 15e7; "
+        "{ syscall.Getrusage(0, u) }; return true }\n"
+    )
+    files = {"p.go": SLOWED, "p_test.go": one_test("busy() && Spin() > 0", '"syscall"') + busy}
     assert_graded(tmp_path, files, [Case("return n", "return 0", "killed", "warm")])
     assert FRESH or len(builds) == 2
 
@@ -446,3 +450,19 @@ def may_share(folder, source, search, replace, more):
     plan = make_plan(folder / "p/in/p.go", Settings())
     mutant = place(Edit("", search, replace), plan.sources)
     return Safety(plan.snapshot, plan.sources["in/p.go"]).variant(mutant) is not None
+
+
+def test_the_text_of_a_package_error_shares_a_build(tmp_path, builds):
+    code = (
+        'package p\n\nimport "errors"\n\nvar Text = ErrFull.Error()\n\n'
+        'var (\n\tErrFull = errors.New("full")\n\tErrGone = errors.New(`gone`)\n)\n'
+    )
+    test = 'package p\n\nimport "testing"\n\n'
+    test += 'func TestText(t *testing.T) { if Text != "full" { t.Fail() } }\n'
+    cases = [
+        Case('"full"', '"empty"', "killed", "warm"),
+        Case("gone", "left", "survived", "warm"),
+        Case('"full"', '"fu" + "ll"', "survived", "fresh"),
+        Case('"full"', "1", "rejected", "fresh"),
+    ]
+    assert_graded(tmp_path, {"p.go": code, "p_test.go": test}, cases)

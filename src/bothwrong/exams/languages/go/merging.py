@@ -16,7 +16,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from bothwrong.exams.languages.go import rewriting
-from bothwrong.exams.languages.go.safety import PREFIX, Variant
+from bothwrong.exams.languages.go.safety import PREFIX, STRINGS, Variant
 from bothwrong.exams.languages.syntax import Splice, field, parts, text
 from bothwrong.exams.source import Source, text_of
 
@@ -56,8 +56,11 @@ class Merged:
         imported = f"\nimport {PREFIX} {json.dumps(f'{import_path}/{CHOICE_PACKAGE}')}"
         splices = [(clause.end_byte, clause.end_byte, imported)]
         for function, own in bodies.items():
-            own[UNMUTATED] = text(field(function, "body"))
-            splices += _dispatch(function, list(own))
+            if function.type in STRINGS:
+                splices.append(_choice_of_string(function, list(own)))
+            else:
+                own[UNMUTATED] = text(field(function, "body"))
+                splices += _dispatch(function, list(own))
         trip = f"func init() {{ if {PREFIX}.N == {UNLOADABLE} {{ {rewriting.TRIP} }} }}"
         lines = [*tree.spliced(splices).split("\n"), trip]
         for function, own in bodies.items():
@@ -83,10 +86,18 @@ def _name(function: Node, number: int) -> str:
 
 
 def _copy(function: Node, number: int, body: str) -> str:
+    if function.type in STRINGS:
+        return f"func {_name(function, number)}() string {body}"
     name, code, start = field(function, "name"), function.text or b"", function.start_byte
     signature = code[name.end_byte - start : field(function, "body").start_byte - start]
     keyword_and_receiver = text_of(code[: name.start_byte - start])
     return keyword_and_receiver + _name(function, number) + text_of(signature) + body
+
+
+def _choice_of_string(string: Node, numbers: list[int]) -> Splice:
+    cases = "; ".join(f"case {number}: return {_name(string, number)}()" for number in numbers)
+    chosen = f"func() string {{ switch {PREFIX}.N {{ {cases} }}; return {text(string)} }}()"
+    return string.start_byte, string.end_byte, chosen
 
 
 def _dispatch(function: Node, numbers: list[int]) -> list[Splice]:

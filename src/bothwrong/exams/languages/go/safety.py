@@ -1,6 +1,7 @@
 """Decides which mutants mean the same, as a copy of one function, as they would built alone."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
@@ -18,12 +19,14 @@ PREFIX = "_bothwrong"  # of every name that a shared build adds
 _DIRECTIVE = re.compile(r"//go:|//export |/[/*]line ")
 _RENUMBERED = re.compile(r"^//line |/\*line ", re.MULTILINE)
 _SEES_THE_STACK = {"Caller", "Callers", "Stack", "PrintStack", "Output"}
+STRINGS = ("interpreted_string_literal", "raw_string_literal")
+_TAKE_A_STRING = ("errors.New", "fmt.Errorf", "regexp.MustCompile")
 _EMBED = re.compile(rb"//go:embed\s(.*)")
 
 
 @dataclass(frozen=True)
 class Variant:
-    function: Node  # as it stands in the source
+    function: Node  # as it stands in the source; or a string, which is copied as a function
     body: str  # as the mutant has it
 
 
@@ -44,15 +47,36 @@ class Safety:
             if plain and node.type in names.FUNCTIONS and text(field(node, "name")) not in counting
             if (body := node.child_by_field_name("body")) and _can_be_copied(node)
         ]
+        self._strings = [
+            (tree.offset(node.start_byte), tree.offset(node.end_byte), node)
+            for node in _strings_of_variables(declarations if plain else [])
+        ]
 
     def variant(self, mutant: Mutant) -> Variant | None:
         """None unless the edit lies within one function's body, and has no effect outside it."""
+        return self._of_function(mutant) or self._of_string(mutant)
+
+    def _of_string(self, mutant: Mutant) -> Variant | None:
+        first, last = mutant.span(self._source)
+        around = (one for one in self._strings if one[0] <= first and last <= one[1])
+        start, end, string = next(around, (0, 0, None))
+        if not string:
+            return None
+        new = self._mutated(mutant, start, end)
+        root = parse(f"var _ = {new}\n").root
+        is_string = any(node.type in STRINGS and text(node) == new for node in descend(root))
+        return Variant(string, f"{{ return {new} }}") if is_string and not root.has_error else None
+
+    def _mutated(self, mutant: Mutant, start: int, end: int) -> str:
+        return mutant.apply(self._source)[start : end + len(mutant.replace) - len(mutant.search)]
+
+    def _of_function(self, mutant: Mutant) -> Variant | None:
         first, last = mutant.span(self._source)
         around = (one for one in self._bodies if one[0] < first and last < one[1])
         start, end, function = next(around, (0, 0, None))
         if not function:
             return None
-        body = mutant.apply(self._source)[start : end + len(mutant.replace) - len(mutant.search)]
+        body = self._mutated(mutant, start, end)
         header = text(function).removesuffix(text(field(function, "body")))
         root = parse(f"{header}{body}\n").root
         if root.has_error or root.named_child_count != 1 or PREFIX in body:
@@ -82,6 +106,14 @@ class Safety:
         differing = self._mentions[function].differing(after)
         bears = text(field(function, "name")) in self._initialisers
         return bears and not differing.isdisjoint(self._package.uses)
+
+
+def _strings_of_variables(declarations: list[Node]) -> Iterator[Node]:
+    """As in `var ErrFull = errors.New("full")`, where any other string would mean the same."""
+    for node in (n for top in declarations if top.type == "var_declaration" for n in descend(top)):
+        if node.type == "call_expression" and text(field(node, "function")) in _TAKE_A_STRING:
+            arguments = field(node, "arguments").named_children
+            yield from (first for first in arguments[:1] if first.type in STRINGS)
 
 
 def _is_plain(source: Source, imports: list[Node], snapshot: Snapshot) -> bool:
