@@ -1,5 +1,6 @@
 """What bothwrong tells a user when something is off. The docs explain every code."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -33,3 +34,10 @@ class StoppedEarlyError(BothwrongError):
     """The work was cut short, and the same command will go on from there."""
 
     exit_status = 5
+
+
+def some_of(names: Iterable[str], most: int = 3) -> str:
+    """For a message: the first few, and how many more there are."""
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,8 +1,5 @@
 """Writes the outcome table to a file that reads back as the same table."""
 
-import os
-import secrets
-import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -10,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 import polars as pl
 
 from bothwrong.errors import InputError
+from bothwrong.files import replacing
 from bothwrong.safe_text import for_spreadsheet
 
 _SLICE = 500_000
@@ -43,21 +41,9 @@ def writer_for(path: Path) -> Writer:
 
 
 def write(table: pl.DataFrame, path: Path, writer: Writer) -> None:
-    """Whatever happens, the path holds either what it held before or the whole table."""
-    target = path.resolve()
-    draft = target.with_name(f".bothwrong-{secrets.token_hex(8)}.tmp")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                writer.write(table, file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as file:
+            writer.write(table, file)
     except (OSError, pl.exceptions.ComputeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError("bad-output", f"{path} cannot be written: {cause}.") from None

@@ -296,3 +296,24 @@ def test_what_cannot_work_is_refused_before_any_call(tmp_path, writers, more, co
     room = Room(tmp_path, 1).seat(others, a="kill", b="kill")
     assert f"[{code}]" in room.shown(*room.fixed, *more, writers=writers, status=2).stderr
     assert room.calls() == []
+
+
+PRINTS_THE_KEY = "def test_it():\n    raise ValueError(open('prod.env').read())"
+
+
+def test_no_key_in_the_project_reaches_a_writer(tmp_path):
+    room = Room(tmp_path, 1).seat(a=[PRINTS_THE_KEY, "kill"], b="kill")
+    (room.project / "prod.env").write_text("STRIPE_KEY=0123456789")
+    result = room.exam(*room.fixed)
+    assert "FileNotFoundError" in room.calls("a")[1]["item"]["error"]
+    assert "0123456789" not in json.dumps(room.calls())
+    assert "prod.env" in warning(result, "keys-withheld")
+    assert cells(result) == (0, 0, 0, 1)
+
+
+def test_tests_that_need_a_key_are_refused_before_any_writer_is_asked(tmp_path):
+    room = Room(tmp_path, 1).seat(a="kill", b="kill")
+    (room.project / "prod.env").write_text("STRIPE_KEY=0123456789")
+    (room.project / "conftest.py").write_text("open('prod.env').close()")
+    assert "error [keys-needed]" in room.shown(*room.fixed, status=2).stderr
+    assert not room.calls()

@@ -1,7 +1,7 @@
 """Signs that the results are not what they seem. Each is a warning with its own code."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,11 +9,10 @@ import polars as pl
 from bothwrong.analysis.figures import LEAST_ITEMS
 from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.repeats import Runs
-from bothwrong.errors import Notice
+from bothwrong.errors import Notice, some_of
 from bothwrong.outcomes import Outcomes
 
 MANY_SEATS = 5
-_NAMED = 3
 
 
 def check_data(outcomes: Outcomes, grid: Grid, runs: Mapping[str, Runs]) -> Iterator[Notice]:
@@ -25,12 +24,6 @@ def check_data(outcomes: Outcomes, grid: Grid, runs: Mapping[str, Runs]) -> Iter
     yield from _missed_by_all(grid)
     yield from _served_models(outcomes)
     yield from _patchy_costs(grid)
-
-
-def some_of(names: Iterable[str]) -> str:
-    names = list(names)
-    rest = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + rest
 
 
 def _seats_where(grid: Grid, flags: Sequence[bool] | np.ndarray) -> list[str]:

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from bothwrong.analysis.findings import OverlapWord, PlanName, VerdictWord
 from bothwrong.errors import InputError
+from bothwrong.files import replacing
 
 FILE_NAME = "bothwrong.lock"
 VERSION = 1
@@ -120,11 +121,9 @@ def read_lock(path: Path) -> Lock:
 
 def write_lock(lock: Lock, path: Path) -> None:
     text = _HEADER + tomli_w.dumps(msgspec.to_builtins(lock, builtin_types=(date, datetime)))
-    draft = path.with_name(f".{path.name}.new")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write(text.encode())
     except OSError as error:
         raise InputError("bad-output", f"{path} cannot be written: {error.strerror}.") from None
 

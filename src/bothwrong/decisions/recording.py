@@ -21,6 +21,7 @@ from bothwrong.decisions.lock import (
     LockedSeat,
     Origin,
 )
+from bothwrong.files import portable
 from bothwrong.outcomes import Outcomes
 from bothwrong.question import Question
 from bothwrong.seats import digest
@@ -68,7 +69,7 @@ def configured_terms(config: Config) -> dict[str, Any] | None:
 
 
 def origin_of_run(run: Run, outcomes: Outcomes, config: Config, folder: str) -> Origin:
-    details, path = run.details, _portable(config.path) if config.path else None
+    details, path = run.details, portable(config.path) if config.path else None
     prints, mutants_file = details["fingerprints"], details.get("mutants_file")
     if run.kind == "exam":
         prints = prints | {"mutants": mutants_print(config, mutants_file and Path(mutants_file))}
@@ -109,21 +110,13 @@ def origin_of_import(
     return Origin(
         kind="import",
         folder=folder,
-        config=_portable(config.path) if config.path else None,
-        paths=[_portable(path) for path in paths],
+        config=portable(config.path) if config.path else None,
+        paths=[portable(path) for path in paths],
         reading={name: value for name, value in reading.items() if value is not None},
         items=outcomes.table["item"].n_unique(),
         classes=outcomes.classes,
         fingerprints=digests(imports.item_prints(outcomes)),
     )
-
-
-def _portable(path: str | Path) -> str:
-    """From the working directory where it lies inside that, so that it holds in another clone."""
-    whole = Path(path).expanduser().absolute()
-    return (
-        whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else Path(path)
-    ).as_posix()
 
 
 def _decision(analysis: Analysis, terms: Terms, *, is_imported: bool) -> LockedDecision:

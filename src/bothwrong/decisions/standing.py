@@ -86,17 +86,14 @@ def _not_configured(checkout: Checkout, asked: Mapping[str, Any]) -> dict[str, A
 
 def _words(flags: Mapping[str, Any]) -> list[str]:
     named = {"--" + _SINGULAR.get(n, n).replace("_", "-"): value for n, value in flags.items()}
-    return [word for flag, value in named.items() for word in _as_flag(flag, value)]
+    return [word for flag, value in named.items() for word in as_flag(flag, value)]
 
 
-def _as_flag(flag: str, value: Any) -> list[str]:
+def as_flag(flag: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag] * value
     if flag == "--overlap-marks":
         return [flag, *map(str, value)]
-    values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
-    return [
-        word
-        for one in (values if isinstance(values, list) else [values])
-        for word in (flag, str(one))
-    ]
+    values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else value
+    each = values if isinstance(values, list | tuple) else [values]
+    return [word for one in each for word in (flag, str(one))]

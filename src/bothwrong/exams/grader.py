@@ -1,5 +1,6 @@
 """One exam's grading, from edits to confirmed survivors and the tests written against them."""
 
+import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,9 +10,10 @@ from itertools import zip_longest
 from pathlib import Path
 from types import TracebackType
 
-from bothwrong.errors import InputError, Notice
+from bothwrong.errors import InputError, Notice, some_of
 from bothwrong.exams.bench import Benches
 from bothwrong.exams.cluster.cluster import Cluster
+from bothwrong.exams.keyless import Keyless
 from bothwrong.exams.languages.base import DEEPEST, Brief, WrittenTest
 from bothwrong.exams.mutants import Edit, Graded, Mutant, Verdict, funnel, place
 from bothwrong.exams.plan import Batch, Plan, make_plan
@@ -61,6 +63,8 @@ class Grader:
         self._ids: set[str] = set()
         self._codes: dict[tuple[str, str], _Same] = {}
         self._flaky: set[str] = set()
+        self._keyless: Keyless | None = None
+        self._lock = threading.Lock()
 
     def __enter__(self) -> "Grader":
         return self
@@ -69,8 +73,8 @@ class Grader:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._benches.close()
-        if self._cluster:
-            self._cluster.close()
+        for other in self._elsewhere():
+            other.close()
 
     @property
     def sources(self) -> Mapping[str, Source]:
@@ -92,6 +96,11 @@ class Grader:
         with self._benches.borrow() as bench:
             if not any(bench.quickest.loads(source) for source in self.sources.values()):
                 raise _not_loaded(list(self.sources))
+
+    def for_writers(self) -> Keyless:
+        with self._lock:
+            self._keyless = self._keyless or Keyless(self.plan, self._benches)
+            return self._keyless
 
     def rule_edits(self, depth: int = 1) -> list[Edit]:
         """The built-in rules down to a depth. Any first few are spread over the functions."""
@@ -129,10 +138,10 @@ class Grader:
 
     def brief(self, mutant: Mutant, label: str = "") -> Brief:
         """`label` tells apart the file names of several tests for one mutant."""
-        return self.plan.language.brief(self.sources[mutant.path], mutant.id + label)
+        return self.for_writers().plan.language.brief(self.sources[mutant.path], mutant.id + label)
 
     def try_test(self, mutant: Mutant, text: str) -> Attempt:
-        with self._benches.borrow() as bench:
+        with self.for_writers().benches.borrow() as bench:
             return bench.try_test(mutant, WrittenTest(self.brief(mutant).test_path, text))
 
     def warnings(self) -> tuple[Notice, ...]:
@@ -148,7 +157,10 @@ class Grader:
             notices.append(Notice("not-loaded", _not_loaded(unloaded).message))
         if self.plan.settings.since and not self.graded:
             notices.append(Notice("nothing-changed", nothing_since(self.plan).message))
-        return (*notices, *(self._cluster.warnings() if self._cluster else ()))
+        return (*notices, *(notice for other in self._elsewhere() for notice in other.warnings()))
+
+    def _elsewhere(self) -> list[Keyless | Cluster]:
+        return [other for other in (self._keyless, self._cluster) if other]
 
     @cached_property
     def _every_rule_edit(self) -> list[tuple[Edit, str]]:
@@ -241,7 +253,7 @@ def nothing_since(plan: Plan) -> InputError:
 
 
 def _not_loaded(paths: Sequence[str]) -> InputError:
-    named = ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
+    named = some_of(paths, 5)
     return InputError(
         "not-loaded",
         f"The tests still pass with {named} broken outright, so they say nothing of its mutants. "

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from bothwrong.errors import some_of
+
 _LONGEST = 60
 
 
@@ -11,9 +13,7 @@ def quoted(value: object) -> str:
 
 
 def listed(values: Iterable[object], most: int = 12) -> str:
-    every = list(values)
-    shown = ", ".join(quoted(value) for value in every[:most])
-    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+    return some_of(map(quoted, values), most)
 
 
 def counted(count: int, noun: str) -> str:

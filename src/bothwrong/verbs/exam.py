@@ -112,6 +112,7 @@ def exam(paths: Paths, *, dry_run: bool = False, **options: Any) -> ExamResult |
         if advise := options.get("advise"):
             advise(notices)
         grader.check()
+        grader.for_writers().check()
         with Store() as store:
             judge = Judge(grader, status.judging)
             if dry_run:

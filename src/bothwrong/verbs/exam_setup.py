@@ -8,6 +8,7 @@ from typing import Any, cast
 from bothwrong.analysis.figures import LEAST_ITEMS, LEAST_MISSES
 from bothwrong.config import MOST_REPEATS
 from bothwrong.decisions.runs import as_stated
+from bothwrong.decisions.standing import as_flag
 from bothwrong.errors import InputError, Notice
 from bothwrong.exams.grader import Grader, Progress
 from bothwrong.exams.mutants import Edit
@@ -24,6 +25,7 @@ from bothwrong.exams.writing.paper import MOST_ITEMS, Paper
 from bothwrong.exams.writing.saving import insist_on_folder
 from bothwrong.exams.writing.sitting import Sitting
 from bothwrong.exams.writing.supply import Fixed, Rules, Supply, insist_on_one_origin
+from bothwrong.files import portable
 from bothwrong.question import Question, QuestionOptions
 from bothwrong.runner import Watcher
 from bothwrong.stats.sample import LEAST_CLUSTERS
@@ -121,11 +123,11 @@ class ExamSetup:
         return {
             "command": "exam",
             **as_stated(self._config, self._flags(grader), (w.seat for w in self.cast.writers)),
-            "paths": [_portable(path) for path in self._paths],
-            "project": _portable(given["project"]) if "project" in given else None,
-            "config": self._config.path and _portable(self._config.path),
+            "paths": [portable(path) for path in self._paths],
+            "project": portable(given["project"]) if "project" in given else None,
+            "config": self._config.path and portable(self._config.path),
             "fingerprints": asdict(fingerprint_of(grader.plan)),
-            "mutants_file": _portable(file) if isinstance(file, str | Path) else None,
+            "mutants_file": portable(file) if isinstance(file, str | Path) else None,
             "equivalent": sorted(equivalents.marks_of(grader, given.get("equivalent", ()))),
             "repeats": given.get("repeats", 1),
             "arguments": self._arguments(),
@@ -159,12 +161,12 @@ class ExamSetup:
             return None
         given["writers"] = [writer.name for writer in self.cast.writers]
         given |= {one.role: one.name for one in (self.cast.generator, self.cast.witness) if one}
-        given |= {name: _portable(given[name]) for name in _PATHS if name in given}
+        given |= {name: portable(given[name]) for name in _PATHS if name in given}
         test_args = given.pop("test_args", ())
         flags = [word for name in sorted(given) for word in _as_flags(name, given[name])]
         return [
             "exam",
-            *map(_portable, self._paths),
+            *map(portable, self._paths),
             *flags,
             *(["--", *test_args] if test_args else []),
         ]
@@ -186,25 +188,8 @@ def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_flags(name: str, value: Any) -> list[str]:
-    flag = _flag(name)
-    if name == "sandbox":
-        return [] if value else ["--no-sandbox"]
-    if isinstance(value, bool):
-        return [flag] if value else []
-    if name == "overlap_marks":
-        return [flag, *map(str, value)]
-    if isinstance(value, Mapping):
-        value = [f"{key}={each}" for key, each in value.items()]
-    each = value if isinstance(value, list | tuple) else [value]
-    return [word for one in each for word in (flag, str(one))]
+    return as_flag("--no-sandbox", not value) if name == "sandbox" else as_flag(_flag(name), value)
 
 
 def _flag(name: str) -> str:
     return "--" + _FLAG_NAMES.get(name, name).replace("_", "-")
-
-
-def _portable(path: str | Path) -> str:
-    """From the working directory where it is inside that, so that it holds in another clone."""
-    whole = Path(path).absolute()
-    is_inside = Path(path).is_absolute() and whole.is_relative_to(Path.cwd())
-    return (whole.relative_to(Path.cwd()) if is_inside else Path(path)).as_posix()

@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from bothwrong.analysis.checks import check_data, some_of
+from bothwrong.analysis.checks import check_data
 from bothwrong.analysis.choice import ranking, resolve, with_exact_names
 from bothwrong.analysis.figures import LEAST_ITEMS
 from bothwrong.analysis.findings import Seat
@@ -23,7 +23,7 @@ from bothwrong.analysis.prices import Prices
 from bothwrong.analysis.repeats import split_runs
 from bothwrong.analysis.seats import describe_seats
 from bothwrong.analysis.tally import MOST_LOST
-from bothwrong.errors import InputError, Notice
+from bothwrong.errors import InputError, Notice, some_of
 from bothwrong.outcomes import Outcomes, conform
 from bothwrong.question import Question
 from bothwrong.stats import voting

@@ -11,12 +11,12 @@ from functools import cached_property
 
 import msgspec
 
-from bothwrong.errors import InputError, Notice, StoppedEarlyError
+from bothwrong.errors import InputError, Notice, StoppedEarlyError, some_of
+from bothwrong.exams import keys
 from bothwrong.exams.bench import Benches
-from bothwrong.exams.cluster import keys
 from bothwrong.exams.cluster.dealing import MOST_LOSSES, Deck
 from bothwrong.exams.cluster.link import Future, Link
-from bothwrong.exams.cluster.terms import Terms, release, some
+from bothwrong.exams.cluster.terms import Terms, release
 from bothwrong.exams.cluster.worker import Hand
 from bothwrong.exams.mutants import Mutant, Verdict
 from bothwrong.exams.plan import Batch, Plan
@@ -159,7 +159,7 @@ class Cluster:
         return [f"Refused {', '.join(workers)}: {cause}" for cause, workers in by_cause.items()]
 
     def _what_was_withheld(self) -> str:
-        files = some(self._withheld)
+        files = some_of(self._withheld)
         return files and f"Workers did not get these files, which seem to hold keys: {files}."
 
     def _deserted(self) -> Exception:

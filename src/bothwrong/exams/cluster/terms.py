@@ -1,18 +1,16 @@
 """What a worker must have in common with the client before its verdicts count."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from bothwrong.errors import some_of
 from bothwrong.exams.bench import Benches
 from bothwrong.exams.limits import limits_for_baseline
 from bothwrong.exams.plan import Plan
 from bothwrong.exams.referee import insist_on_passing
-
-_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Terms:
 
     def other_versions(self, found: dict[str, str]) -> str:
         """What the worker has in another version, in words. Empty if nothing."""
-        return some(
+        return some_of(
             f"{name} is {found[name] or 'unset'} there and {wanted or 'unset'} here"
             for name, wanted in self.versions.items()
             if found.get(name, wanted) != wanted
@@ -39,7 +37,7 @@ class Terms:
 
     def other_tests(self, found: "Terms") -> str:
         """A dependency that one side lacks shows as a test that only the other side runs."""
-        return some(
+        return some_of(
             f"{test} runs only {'here' if test in self.tests else 'there'}"
             for test in sorted(self.tests ^ found.tests)
         )
@@ -53,9 +51,3 @@ def release() -> str:
         for file in sorted((package / folder).rglob("*.py")):
             digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return f"{version('bothwrong')} ({digest.hexdigest()[:8]})"
-
-
-def some(things: Iterable[str]) -> str:
-    listed = list(things)
-    more = f", and {len(listed) - _SHOWN} more" if len(listed) > _SHOWN else ""
-    return ", ".join(listed[:_SHOWN]) + more

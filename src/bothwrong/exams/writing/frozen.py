@@ -1,7 +1,6 @@
 """An exam's mutants, kept so that it stays the same exam until source, tests or command change."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from bothwrong.errors import InputError
 from bothwrong.exams.plan import Plan
 from bothwrong.exams.project import Fingerprint, fingerprint
 from bothwrong.exams.writing.supply import Round
+from bothwrong.files import replacing
 from bothwrong.seats import digest
 from bothwrong.store.database import FOLDER
 
@@ -47,11 +47,9 @@ class Frozen:
             raise InputError("store-damaged", problem) from None
 
     def write(self, rounds: Sequence[Round]) -> None:
-        """Whole or not at all."""
-        draft = self.path.with_suffix(f".{os.getpid()}")
+        text = json.dumps({"format": _FORMAT, "rounds": [*map(asdict, rounds)]})
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(json.dumps({"format": _FORMAT, "rounds": [*map(asdict, rounds)]}))
-            draft.replace(self.path)
+            with replacing(self.path) as file:
+                file.write(text.encode())
         except OSError as error:
             raise InputError("store-unusable", f"Cannot write {self.path}: {error}.") from None

@@ -1,4 +1,7 @@
-"""Keeps files with keys on this machine. The snapshot leaves out only the best-known names."""
+"""Finds files with keys, for workers and writers to go without.
+
+The snapshot leaves out only the best-known names.
+"""
 
 import os
 import re
@@ -44,8 +47,8 @@ def without(plan: Plan, paths: list[str]) -> Plan:
     if needed := [path for path in paths if path in plan.sources]:
         raise InputError(
             "key-in-source",
-            f"{needed[0]} holds a key that is also in your environment, and workers get no keys. "
-            "Take it out of the source, or leave out --scheduler.",
+            f"{needed[0]} holds a key that is also in your environment, and neither workers nor "
+            "writers get keys. Take it out of the source.",
         )
     entries = dict(plan.snapshot.entries)
     for path in paths:

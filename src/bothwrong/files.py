@@ -1,0 +1,33 @@
+"""Files that are written whole, and paths that hold in another clone."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Whatever happens, the path holds either what it held before or all that was written."""
+    target = path.resolve()
+    draft = target.with_name(f".bothwrong-{secrets.token_hex(8)}.tmp")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def portable(path: str | Path) -> str:
+    """From the working directory, where it lies inside that."""
+    whole, here = Path(path).expanduser().absolute(), Path.cwd()
+    return (whole.relative_to(here) if whole.is_relative_to(here) else Path(path)).as_posix()
