@@ -76,7 +76,7 @@ def environment(work: Path) -> Path:
     python = work / "proj-env" / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", work / "proj-env"], check=True)
-        _pip(python, "install", *TOOLS)
+        _pip(python, "install", "--upgrade", *TOOLS)  # venv's own setuptools is too old
     return python
 
 
