@@ -73,6 +73,11 @@ def test_the_three_kinds_of_failure_are_told_apart(trial):
     assert roles["a", "grounding"] == 2 * shared
 
 
+def test_history_does_not_take_missing_knowledge_for_a_shared_blind_spot(trial):
+    cli("run", "--grounding", "--class", "facts")
+    assert [each["overlap"] for each in cli_json("history")["pairs"]] == ["ungrounded"]
+
+
 def test_grounding_needs_references(critics):
     critics.write()
     assert "no-reference" in cli("run", "--grounding", status=2).stderr

@@ -6,7 +6,7 @@ from bothwrong.analysis.comparison import Analysis, Scope
 from bothwrong.analysis.findings import Pair, PlanName, Verdict
 
 VERDICT_ORDER = ("earns", "undecided", "no-budget", "does-not-earn", "insufficient-data")
-_TELLING = ("together", "partly", "apart")
+_TELLING = ("together", "partly", "apart", "ungrounded")
 
 
 def ranked(analysis: Analysis, plan: PlanName, most: int | None = None) -> list[Pair]:
@@ -54,8 +54,19 @@ def overlap_in_brief(analysis: Analysis) -> dict[tuple[str, str], str]:
         .then(pl.lit("unclear"))
         .otherwise(word.first())
     )
-    rows = pl.concat(analysis.rows(s).select("a", "b", word) for s in described_scopes(analysis))
+    rows = pl.concat(_overlaps(analysis, scope) for scope in described_scopes(analysis))
     return {(a, b): words for a, b, words in rows.group_by("a", "b").agg(brief).iter_rows()}
+
+
+def _overlaps(analysis: Analysis, scope: Scope) -> pl.DataFrame:
+    """Misses that come of missing knowledge say nothing yet of a shared blind spot."""
+    rows = analysis.rows(scope).select("a", "b", pl.col("overlap").cast(str))
+    if not (analysis.steps and analysis.steps.grounding):
+        return rows
+    causes = [analysis.steps.cause(a, b, scope) for a, b, _ in rows.iter_rows()]
+    lacking = pl.Series([cause == "missing-knowledge" for cause in causes])
+    word = pl.when(lacking).then(pl.lit("ungrounded")).otherwise("overlap")
+    return rows.with_columns(overlap=word)
 
 
 def front_runners(analysis: Analysis) -> dict[PlanName, Pair]:

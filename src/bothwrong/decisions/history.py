@@ -75,7 +75,7 @@ class History:
             if outcomes := store.runs.outcomes(run):
                 self._count_results(run, outcomes)
                 with suppress(InputError):  # a run that could not be compared still did work
-                    self._compare(run, outcomes)
+                    self._compare(store, run, outcomes)
 
     @property
     def seats(self) -> list[SeatHistory]:
@@ -95,8 +95,10 @@ class History:
             for (seat,), own in rows.group_by("seat"):
                 self._ledgers[seat, _role(run, seat)].results.update(own.drop("seat").iter_rows())
 
-    def _compare(self, run: Run, outcomes: Outcomes) -> None:
+    def _compare(self, store: Store, run: Run, outcomes: Outcomes) -> None:
         analysis = Analysis(outcomes, Question(**run.budget))
+        if run.details.get("grounding"):
+            analysis.steps = runs.steps_of(store, run, outcomes, analysis.question)
         served, words = runs.served_models(outcomes), overlap_in_brief(analysis)
         for pair in analysis.pairs(analysis.focus):
             key, state = (run.kind, frozenset((pair.a, pair.b))), _state(run, pair, served)
