@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from bothwrong.outcomes import Outcomes
+from bothwrong.verbs.compare import compare
 
 from support import cli
 from support.browser import chromium, opened
@@ -78,6 +79,38 @@ def test_a_panels_stakes_come_with_ranges(browser):
     assert tiles[6:] == ["6.0 s", "most items take 2.0 s to 10.0 s; 9.0 s one after another"]
 
 
+def test_a_panels_first_screen_holds_the_alternatives(browser):
+    items = np.arange(200)
+    old = [items < 100, (items < 80) | (items >= 180)]
+    table = from_misses({"old": old, "new": [(items >= 40) & (items < 100)] * 2})
+    flags = ["--primary", "old", "--verifiable", "--cost", "old=0.01", "--cost", "new=0.03"]
+    file = page_for("panel", table, *flags)
+    with opened(browser, file, viewport={"width": 1280, "height": 800}) as page:
+        courses = [row.split("\t") for row in page.locator(".summary tbody tr").all_inner_texts()]
+        expect(page.locator(".summary li").last).to_be_in_viewport()
+    assert [[row[0], row[2], row[3].split()[0], row[4]] for row in courses] == [
+        ["Do nothing", "100", "0", "$10"],
+        ["Ask it twice", "80", "100", "$20"],
+        ["Replace it with new", "60", "200", "$30"],
+        ["The best panel of 2", "50", "250", "$40"],
+    ]
+
+
+def test_without_a_primary_doing_nothing_is_keeping_every_seat(browser):
+    items = np.arange(200)
+    table = from_misses({"good": items < 20, "bad": items < 90, "worse": items < 120})
+    with opened(browser, page_for("panel", table)) as page:
+        first = page.locator(".summary tbody tr").first.inner_text().split("\t")
+    assert first[:3] == ["Do nothing: all 3", "catches less", "90"]
+
+
+def test_no_seat_reaches_the_frontier_by_being_unmeasured_on_the_hard_items():
+    table = rows((15, 0, 0, 0), "hard", b={"result": "unmeasured"}) + rows((5, 0, 2, 78))
+    text = compare(outcomes(table), primary="B", costs={"A": 1, "B": 2}).to_html()
+    assert "A: misses 20 of 100" in text
+    assert "B: misses 7 to 22 of 100" in text
+
+
 def test_a_critics_month_is_counted_at_the_production_defect_rate(browser):
     table = critic_rows((20, 30, 10, 40), (0, 0, 10, 190), **PRICED)
     month = ["--primary", "A", "--monthly-items", 1000]
@@ -131,6 +164,25 @@ def test_no_evidence_leaves_out_replies_and_ids_that_are_item_text(browser, comm
     with opened(browser, file) as page:
         page.locator(".heat button").first.click()
         assert listed(page)[0] == "item 1"
+
+
+@pytest.mark.parametrize(
+    "ids", [["secret"], ["secret1@example.com"], ["secret+2"], ["secret1", "Is this one sound?"]]
+)
+def test_no_evidence_leaves_out_short_item_text_too(ids):
+    table = [row | {"item": item} for item in ids for row in rows((1, 0, 0, 0))]
+    assert "secret" not in compare(outcomes(table)).to_html(evidence=False)
+    assert "cv-11" in compare(outcomes(TWO_CLASSES)).to_html(evidence=False)
+
+
+@pytest.mark.parametrize("command", ["compare", "panel"])
+def test_no_evidence_leaves_out_prompts_in_the_names_of_seats(command):
+    names = ["m (prompt=Is the secret <plan>\n'ok'…dd341503)", "m (promptfoo, rubric=secret)"]
+    table = rows((6, 6, 6, 6), a={"seat": names[0]}, b={"seat": names[1]})
+    table += [row | {"seat": "m (temperature=0.5)"} for row in table[::2]]
+    text = page_for(command, table, "--no-evidence").read_text()
+    assert "secret" not in text
+    assert all(f"m ({name})" in text for name in ("variant 1", "variant 2", "temperature=0.5"))
 
 
 @pytest.mark.parametrize("command", ["compare", "panel"])

@@ -42,6 +42,12 @@ def test_judges_without_a_verifier_are_held_to_their_majority():
     assert found["majority"]["gain"]["high"] < 0 < found["any_catches"]["gain"]["low"]
 
 
+def test_a_primary_that_is_kept_alone_is_not_passed_off_as_the_best():
+    table = from_misses({"old": between(0, 90), "new": between(0, 20)})
+    assert "another seat misses less" in panel(table, primary="old").to_html()
+    assert "another seat misses less" not in panel(table, primary="new").to_html()
+
+
 def test_copies_are_one_vote_and_independent_seats_are_many():
     random = np.random.default_rng(0)
     copies = panel(from_misses(dict.fromkeys("abcde", between(0, 60)))).findings
@@ -136,3 +142,19 @@ def test_a_critic_that_flags_at_random_is_not_kept():
 def test_no_critic_is_kept_without_clean_items():
     table = from_misses({"a": between(0, 50), "flags-all": between(0, 0)}, truth=["defect"] * 200)
     assert panel(table).findings.keep is None
+
+
+def test_a_kept_seat_is_not_said_to_be_dispensable():
+    misses = {"alarmist": between(100, 200), "a": between(0, 40), "b": between(40, 90)}
+    result = panel(from_misses(misses, truth=np.where(ITEMS < 100, "defect", "clean")))
+    told = " ".join(result.render().split())
+    assert "so still keep a and b" in told
+    assert "could go" not in told
+
+
+def test_each_rate_in_the_flat_table_has_its_counts():
+    misses = {"a": between(0, 40) | between(100, 103), "b": between(30, 80)}
+    table = from_misses(misses, truth=np.where(ITEMS < 100, "defect", "clean"))
+    pair = panel(table).to_frame().row(1, named=True)
+    assert (pair["false_alarm_count"], pair["clean_n"], pair["false_alarms"]) == (3, 100, 0.03)
+    assert (pair["majority_misses"], pair["n"], pair["majority_miss_rate"]) == (45, 100, 0.45)

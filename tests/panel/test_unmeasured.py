@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from bothwrong.analysis.grid import align
 from bothwrong.analysis.panels import rules
+from bothwrong.analysis.panels.answers import Answers
+from bothwrong.analysis.repeats import split_runs
 from bothwrong.outcomes import RESULT, Outcomes
 from bothwrong.verbs.panel import panel
 
@@ -149,16 +151,17 @@ RULES = st.sampled_from([rules.any_catches, rules.majority])
 PANELS = st.lists(st.integers(0, 3), min_size=1, unique=True)
 
 
-@given(st.integers(0, 10**6), RULES, PANELS, RULES, PANELS)
-def test_the_bounds_on_a_gain_agree_with_brute_force(seed, rule, members, other_rule, others):
+@given(st.integers(0, 10**6), st.integers(1, 3), RULES, PANELS, RULES, PANELS)
+def test_the_bounds_on_a_gain_agree_with_brute_force(seed, runs, rule, members, rival, others):
     random = np.random.default_rng(seed)
-    table = from_misses(dict(zip("abcd", random.random((4, 12)) < 0.5, strict=True)))
-    grid = align(unmeasured_where(table, pl.Series(random.random(48) < 0.4)))
+    table = from_misses(dict(zip("abcd", random.random((4, runs, 12)) < 0.5, strict=True)))
+    table = unmeasured_where(table, pl.Series(random.random(48 * runs) < 0.4))
+    grid = Answers.of(align(table), table, split_runs(table, align(table)))
     leads = []
     for wrong in product([False, True], repeat=4):
-        miss = np.where(grid.measured, grid.miss, np.array(wrong)[:, None])
-        leads.append(other_rule(miss[others], grid.clean) - rule(miss[members], grid.clean))
-    found = rules.Judged(rule, [members]).lead(grid, rules.Judged(other_rule, [others]))
+        miss = np.where(np.array(wrong)[:, None], grid.at_worst, grid.at_best)
+        leads.append(rival(miss[others], grid.clean) - rule(miss[members], grid.clean))
+    found = rules.Judged(rule, [members]).lead(grid, rules.Judged(rival, [others]))
     assert found.least == pytest.approx(np.min(leads, axis=0))
     assert found.most == pytest.approx(np.max(leads, axis=0))
 
@@ -174,3 +177,52 @@ def test_outages_at_random_do_not_flatter_a_panel():
     ]
     mean = np.mean([each.findings.any_catches.miss_rate.value for each in rates])
     assert mean == pytest.approx(hard.mean(), abs=0.006)
+
+
+def test_a_seat_cannot_look_good_by_losing_only_the_runs_that_it_would_fail():
+    fails = [between(0, 150) & (run != ITEMS % 3) for run in range(3)]
+    table = from_misses({"shy": fails, "a": [between(0, 40)] * 3})
+    hidden = (pl.col("seat") == "shy") & (pl.col("result") == "wrong")
+    result = panel(unmeasured_where(table, hidden), verifiable=True)
+    everyone = result.findings.any_catches
+    assert result.findings.best[0].seats == ("a",)
+    assert (everyone.misses, everyone.unmeasured) == (0, pytest.approx(40 * 2 / 3))
+    assert "thin-seats" in [warning.code for warning in result.warnings]
+
+
+def test_a_run_that_failed_on_every_item_counts_against_no_seat():
+    table = from_misses({"a": [between(0, 20)] * 3, "b": [between(0, 60)] * 3})
+    crashed = (pl.col("seat") == "a") & (pl.col("repeat") == "3")
+    best = panel(unmeasured_where(table, crashed)).findings.best[0]
+    assert (best.seats, best.any_catches.misses, best.any_catches.unmeasured) == (("a",), 20, 0)
+
+
+def test_seats_that_sit_out_their_shared_misses_do_not_look_independent():
+    table = from_misses({s: between(0, 60) | (n == ITEMS % 20) for n, s in enumerate("abc")})
+    truth = panel(table).findings
+    result = panel(unmeasured_where(table, down("b", 0, 60) | down("c", 0, 60)))
+    found, votes = result.findings, result.findings.effective_votes
+    assert (votes.value, found.mean_phi, found.all_miss_if_independent) == (None, None, None)
+    assert votes.low < truth.effective_votes.value < 1.2
+    assert found.all_miss_if_independent_range[1] == pytest.approx(truth.all_miss_if_independent)
+    assert "That is provisional" in result.render()
+    assert '<header class="open">' in result.to_html()
+    assert "On 60 more, some seat is unmeasured and the rest miss." in result.to_html()
+
+
+def test_a_few_outages_only_widen_the_interval_of_the_votes():
+    table = from_misses({"a": between(0, 60), "b": between(20, 90)})
+    result = panel(unmeasured_where(table, down("a", 20, 22)))
+    votes, whole = result.findings.effective_votes, panel(table).findings.effective_votes
+    assert votes.value == pytest.approx(whole.value, abs=0.02)
+    assert votes.high - votes.low > whole.high - whole.low
+    assert "provisional" not in result.render()
+
+
+def test_a_seat_with_no_answers_is_shown_as_such():
+    table = from_misses({"a": between(0, 60), "b": between(20, 90)})
+    result = panel(unmeasured_where(table, down("b", 0, 200)))
+    assert "too few items were answered by any two of them" in result.to_html()
+    assert "Independent seats would all miss 0% to 30%." in result.to_html()
+    assert "0 of 0" not in result.to_html()
+    assert "No item was answered by every seat." in result.to_html()

@@ -50,6 +50,7 @@ class Lineup:
         )
         column = np.arange(self.defects) * min(self.defects, _MOST_COLUMNS) // self.defects
         size = np.bincount(column)
+        partly = measured.any(axis=0) & ~measured.all(axis=0)
         return Strip(
             missed=sum_by(miss, column) / size,
             unmeasured=sum_by(~measured, column) / size,
@@ -57,6 +58,7 @@ class Lineup:
             measured=measured.sum(axis=1).tolist(),
             missed_by_all=int((miss == 1).all(axis=0).sum()),
             measured_by_all=int(measured.all(axis=0).sum()),
+            open=int((((miss == 1) | ~measured).all(axis=0) & partly).sum()),
         )
 
     def heat(self) -> Iterator["Heat"]:
@@ -82,6 +84,7 @@ class Strip:
     measured: list[int]
     missed_by_all: int
     measured_by_all: int
+    open: int  # items that all would miss, if the unmeasured did
 
 
 @dataclass(frozen=True)
@@ -115,18 +118,31 @@ def scaled_phi(pair: Pair) -> Estimate:
     return Estimate(phi.value / ceiling, (phi.low or 0) / ceiling, (phi.high or 0) / ceiling)
 
 
-def cost_points(pairs: Sequence[Pair]) -> list[CostPoint]:
-    """Each seat alone and each pair together, where costs are known and the guards hold."""
-    points: dict[tuple[str, ...], tuple[float, float, int]] = {}
+def cost_points(pairs: Sequence[Pair], lineup: Lineup) -> list[CostPoint]:
+    """Each seat alone and each pair together, where costs are known and the guards hold.
+
+    All are counted on the same items and placed by the most that they could miss, so that none
+    reaches the frontier by being unmeasured on the hard ones.
+    """
+    costs: dict[tuple[str, ...], float] = {}
     for pair in pairs:
         cost_b, more = pair.add.extra_cost, pair.replace.extra_cost
-        if cost_b is not None and more is not None and not pair.add.guard:
-            cost_a, cells = cost_b - more, pair.cells
-            points.setdefault((pair.a,), (cost_a, cells.a_wrong, pair.n))
-            points.setdefault((pair.b,), (cost_b, cells.b_wrong, pair.n))
-            points[pair.a, pair.b] = cost_a + cost_b, cells.both_wrong, pair.n
-    found, least = [], np.inf
-    for seats, (cost, misses, n) in sorted(points.items(), key=lambda point: point[1]):
-        found.append(CostPoint(seats, cost, misses, n, on_frontier=misses / n < least))
-        least = min(least, misses / n)
+        drawn = {pair.a, pair.b} <= {*lineup.seats}
+        if drawn and cost_b is not None and more is not None and not pair.add.guard:
+            costs.setdefault((pair.a,), cost_b - more)
+            costs.setdefault((pair.b,), cost_b)
+            costs[pair.a, pair.b] = 2 * cost_b - more
+    grid = lineup.grid
+    miss, measured = (lineup.cut(m)[:, : lineup.defects] for m in (grid.miss, grid.measured))
+    answered = measured.any(axis=0)
+    ends = miss[:, answered], (miss + ~measured)[:, answered]
+    points = []
+    for seats, cost in costs.items():
+        rows = [lineup.seats.index(seat) for seat in seats]
+        least, most = (float(end[rows].prod(axis=0).sum()) for end in ends)
+        points.append((cost, most, least, seats))
+    found, best = [], np.inf
+    for cost, most, least, seats in sorted(points):
+        found.append(CostPoint(seats, cost, least, int(answered.sum()), most < best, most - least))
+        best = min(best, most)
     return found

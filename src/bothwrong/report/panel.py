@@ -5,8 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from bothwrong.analysis.figures import LEAST_ITEMS
 from bothwrong.analysis.findings import Estimate
 from bothwrong.analysis.panels.findings import Choice, PanelFindings, Score
+from bothwrong.analysis.tally import MOST_LOST
 from bothwrong.report import numbers
 from bothwrong.report.document import Block, Lines, Table
 from bothwrong.report.numbers import count, count_or_range, counted, dollars, percent
@@ -33,10 +35,10 @@ def document(found: PanelFindings, detail: bool) -> Iterator[Block]:
 def steps_down(frontier: Sequence[Choice], most: int) -> list[Choice]:
     """The cheapest panel, then those that cut misses by a step worth a row."""
     scores = [choice.any_catches for choice in frontier]
-    misses = [score.misses + score.unmeasured if score else 0 for score in scores]
-    step, kept = (max(misses) - min(misses)) / (3 * most), [0]
-    for place, each in enumerate(misses):
-        if each < misses[kept[-1]] - step:
+    worst = [score.misses + score.unmeasured if score else 0 for score in scores]
+    step, kept = (max(worst) - min(worst)) / (3 * most), [0]
+    for place, each in enumerate(worst):
+        if each < worst[kept[-1]] - step:
             kept.append(place)
     spread = {round(n * (len(kept) - 1) / (most - 1)) for n in range(most)}
     return [frontier[kept[place]] for place in sorted(spread)]
@@ -48,24 +50,36 @@ def noun(found: PanelFindings) -> str:
 
 def votes(found: PanelFindings) -> str:
     seats, estimate = counted(len(found.seats), "seat"), found.effective_votes
+    voters = counted(len(found.seats) - len(found.no_vote), "seat")
+    items = counted(found.n, noun(found))
+    uncounted = f"Not counted, for want of a phi: {listed(found.no_vote)}." * bool(found.no_vote)
+    if estimate.is_open:
+        most = "or more" if estimate.high is None else f"to {estimate.high:.1f}"
+        return sentences(
+            f"These {voters} are worth {estimate.low:.1f} {most} independent votes on {items},",
+            "depending on their unmeasured answers.",
+            uncounted,
+        )
     if found.mean_phi is None:
         why = WITHHELD[estimate.reason or ""]
+        if estimate.reason == "too-few-items" and found.n >= LEAST_ITEMS:
+            why += " were answered by any two of them"
         return f"How many independent votes these {seats} give cannot be told: {why}."
     worth = with_limits(estimate, lambda value: f"{value:.1f}")
-    voters = counted(len(found.seats) - len(found.no_vote), "seat")
     return sentences(
         f"These {voters} are worth {worth} independent votes (mean phi",
-        f"{numbers.coefficient(found.mean_phi)} on {counted(found.n, noun(found))}).",
-        f"Not counted, for want of a phi: {listed(found.no_vote)}." * bool(found.no_vote),
+        f"{numbers.coefficient(found.mean_phi)} on {items}).",
+        uncounted,
     )
 
 
 def all_miss(found: PanelFindings) -> str:
-    score, chance = found.any_catches, found.all_miss_if_independent
-    seen = f"All of them miss {_misses(score)} of {counted(found.n, noun(found))}"
-    if score.miss_rate.low is None or chance is None:
+    score = found.any_catches
+    seen = f"All of them miss {misses(score)} of {counted(found.n, noun(found))}"
+    if score.miss_rate.low is None:
         return f"{seen}."
-    return f"{seen}, {share(score.miss_rate)}. Independent seats would all miss {percent(chance)}."
+    chance = " to ".join(dict.fromkeys(map(percent, found.all_miss_if_independent_range)))
+    return f"{seen}, {share(score.miss_rate)}. Independent seats would all miss {chance}."
 
 
 def recommendation(found: PanelFindings) -> Iterator[str]:
@@ -78,15 +92,19 @@ def recommendation(found: PanelFindings) -> Iterator[str]:
     if keep.size > 1 and not found.any_catch_is_usable:
         subject = "Their majority misses"
     cost = "" if keep.cost_per_item is None else f", for {dollars(keep.cost_per_item)} an item"
-    larger = any(
-        choice.size > keep.size and choice.seats for choice in found.best_majority or found.best
-    )
+    larger = [c.seats for c in found.best_majority or found.best if c.size > keep.size]
+    short_of = "do better" if any(larger) else "fit the limits"
     yield "  " + sentences(
-        f"{subject} {share(score.miss_rate)} of {noun(found)}s{cost}.",
+        f"{subject} {share(score.miss_rate)} of {counted(found.n, noun(found))}{cost}.",
         f"The gain over one seat is {share(score.gain)}." * (keep.size > 1),
-        f"False alarms: {share(score.false_alarms)}." * found.is_critic,
-        "No larger panel is shown to do better." * larger,
+        f"False alarms: {share(score.false_alarms)} of {counted(found.clean_n, 'clean item')}."
+        * found.is_critic,
+        f"No larger panel is shown to {short_of}." * bool(larger),
+        "As the primary it had to stay, though another seat misses less alone."
+        * (keep.size == 1 and _is_outdone(found)),
     )
+    if is_provisional(found):
+        yield "  That is provisional: unmeasured answers could change it. Measure them first."
     if keep.order:
         steps = ", then ".join(keep.order.seats)
         rough = "" if keep.order.exact else " (an approximate order)"
@@ -109,14 +127,41 @@ def _why_none(found: PanelFindings) -> str:
     return "No panel fits the limits."
 
 
+def _is_outdone(found: PanelFindings) -> bool:
+    return found.primary not in (None, found.seats[0].name) and not found.is_critic
+
+
+def is_provisional(found: PanelFindings) -> bool:
+    """Whether unmeasured answers leave the kept panel's result open, or hide a better one's."""
+    score = found.usable(found.keep) if found.keep else None
+    if score is None:
+        return False
+    could_lead = (
+        seat.measured < (1 - MOST_LOST) * found.n and seat.misses < score.misses + score.unmeasured
+        for seat in found.seats
+    )
+    return score.miss_rate.is_open or any(could_lead)
+
+
 def idle_seats(found: PanelFindings) -> Iterator[str]:
-    if idle := [seat.name for seat in found.seats if seat.adds_nothing]:
-        several = " Any one of them could go, though not all at once." * (len(idle) > 1)
-        yield f"Catches nothing that the others miss: {listed(idle)}.{several}"
+    idle = [seat.name for seat in found.seats if seat.adds_nothing]
+    if not idle or found.n < LEAST_ITEMS:
+        return
+    kept = [name for name in idle if found.keep and name in found.keep.seats]
+    advice = "Any one of them could go, though not all at once." * (len(idle) > 1)
+    if not found.any_catch_is_usable:
+        advice = "Such a seat's vote can still turn a majority."
+    elif kept:
+        advice = f"That is against all {len(found.seats)} seats, so still keep {listed(kept)}."
+    yield sentences(f"Catches nothing that the others miss: {listed(idle)}.", advice)
 
 
-def _misses(score: Score) -> str:
+def misses(score: Score) -> str:
     return count_or_range(score.misses, score.unmeasured)
+
+
+def misses_of(missed: float, measured: int) -> str:
+    return f"{count(missed)} of {measured:,}" if measured else "not measured"
 
 
 def false_alarms(score: Score) -> str:
@@ -136,7 +181,7 @@ def rules_table(found: PanelFindings) -> Table:
     }
     headers = ["rule", f"misses\nof {found.n:,}", "miss rate", "gain over\none seat"]
     rows = [
-        [name, _misses(s), _rate(s.miss_rate), _rate(s.gain) if place else "", *_alarms(found, s)]
+        [name, misses(s), _rate(s.miss_rate), _rate(s.gain) if place else "", *_alarms(found, s)]
         for place, (name, s) in enumerate(rules.items())
         if s
     ]
@@ -162,7 +207,7 @@ def best_tables(found: PanelFindings) -> Iterator[Table]:
         return
     scores = [choice.majority for choice in found.best_majority]
     rows = [
-        [panel_name(choice), *((_misses(s), _rate(s.miss_rate)) if s else ("-", "-"))]
+        [panel_name(choice), *((misses(s), _rate(s.miss_rate)) if s else ("-", "-"))]
         for choice, s in zip(found.best_majority, scores, strict=True)
     ]
     yield Table(["best by majority", f"misses\nof {found.n:,}", "majority misses"], rows, "lrr")
@@ -173,7 +218,7 @@ def choices_table(found: PanelFindings, choices: Sequence[Choice], heading: str)
     scores = [choice.any_catches for choice in choices]
     columns = {
         heading: [panel_name(choice) for choice in choices],
-        f"misses\nof {found.n:,}": [_misses(score) if score else "-" for score in scores],
+        f"misses\nof {found.n:,}": [misses(score) if score else "-" for score in scores],
         "all miss": [_rate(score.miss_rate) if score else "-" for score in scores],
         "apparent": [_or_dash(percent, choice.apparent_miss_rate) for choice in choices],
     }
@@ -222,7 +267,7 @@ def seats_table(found: PanelFindings) -> Table:
     seats = found.seats
     columns = {
         "seat": [seat.name for seat in seats],
-        "misses": [f"{count(seat.misses)} of {seat.measured:,}" for seat in seats],
+        "misses": [misses_of(seat.misses, seat.measured) for seat in seats],
         "catches\nalone": [
             count_or_range(s.sole_catches, s.sole_catches_unmeasured) for s in seats
         ],
@@ -278,4 +323,9 @@ def _flat(kind: str, choice: Choice, found: PanelFindings) -> dict[str, Any]:
         "cost_per_item": choice.cost_per_item,
         "order": choice.order and " > ".join(choice.order.seats),
         "cost_in_order": choice.order and choice.order.cost_per_item,
+        "majority_misses": choice.majority and float(choice.majority.misses),
+        "majority_unmeasured": choice.majority and float(choice.majority.unmeasured),
+        "clean_n": found.clean_n,
+        "false_alarm_count": score and score.false_alarm_count,
+        "false_alarms_unmeasured": score and score.false_alarms_unmeasured,
     }

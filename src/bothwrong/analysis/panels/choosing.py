@@ -1,11 +1,13 @@
 """Turns the search's shortlists into chosen panels, each judged on items that did not choose it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.panels import rules, scoring
+from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.panels.findings import Choice, Order
 from bothwrong.analysis.panels.rules import Judged, Members, Rule
 from bothwrong.stats import cascade
@@ -28,7 +30,7 @@ def units(grid: Grid) -> Indices:
 class Chooser:
     def __init__(
         self,
-        grid: Grid,
+        grid: Answers,
         cost: Floats,
         item_cost: Floats | None,
         max_size: int,
@@ -41,7 +43,7 @@ class Chooser:
         unit = units(grid)
         count = unit.max() + 1
         self._fold = np.random.default_rng(0).permutation(count)[unit] * FOLDS // count
-        worst = rules.at_worst(grid)  # so that no seat is chosen for what it did not answer
+        worst = grid.at_worst  # so that no seat is chosen for what it did not answer
         quiet = ~worst if worst.dtype == bool else 1 - worst
         self._problem = Problem(
             miss=Folded.of(worst[:, grid.defect], self._fold[grid.defect]),
@@ -61,6 +63,13 @@ class Chooser:
     def best_majorities(self) -> Iterator[tuple[Choice, Judged]]:
         majorities = search_majorities(self._problem, len(self._found))
         return (self._winner_of(found, rules.majority) for found in [self._found[0], *majorities])
+
+    def best_alone(self) -> tuple[int | None, Judged]:
+        """The best single seat, had none been required."""
+        found = search(replace(self._problem, required=None), 1)
+        fit = found[0].by_view[-1].fit.members
+        judged = self._cross_fitted(rules.any_catches, found, np.inf)
+        return int(fit[0, 0]) if len(fit) else None, judged
 
     def frontier(self) -> Iterator[Choice]:
         """Each panel that no cheaper one beats, of any size."""
@@ -112,7 +121,7 @@ class Chooser:
         if self._item_cost is None:
             return None
         # A call that gives no answer is followed by the next one too.
-        miss = rules.at_worst(self._grid)[list(members)].astype(np.float64)
+        miss = self._grid.at_worst[list(members)].astype(np.float64)
         order, cost = cascade.cheapest_order(miss, self._item_cost[list(members)])
         names = tuple(self._grid.seats[members[place]] for place in order)
         return Order(names, cost, len(members) <= cascade.MOST_EXACT)

@@ -68,7 +68,8 @@ class PanelFindings:
     no_vote: tuple[str, ...]  # seats that have no phi
     mean_phi: float | None
     effective_votes: Estimate
-    all_miss_if_independent: float | None
+    all_miss_if_independent: float | None  # None where unmeasured answers leave it open
+    all_miss_if_independent_range: tuple[float, float]  # whichever way they go
     any_catches: Score
     majority: Score
     seats: tuple[Contribution, ...]

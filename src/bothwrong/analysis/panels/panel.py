@@ -13,9 +13,10 @@ from bothwrong.analysis.checks import check_data
 from bothwrong.analysis.choice import ranking, resolve, with_exact_names
 from bothwrong.analysis.figures import LEAST_ITEMS
 from bothwrong.analysis.findings import Seat
-from bothwrong.analysis.grid import Grid, align
+from bothwrong.analysis.grid import align
 from bothwrong.analysis.pair_rows import whole_if_whole
 from bothwrong.analysis.panels import rules, scoring, votes
+from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.panels.choosing import Chooser
 from bothwrong.analysis.panels.findings import Choice, Contribution, PanelFindings
 from bothwrong.analysis.panels.rules import Judged
@@ -57,7 +58,9 @@ class PanelQuestion:
 class PanelAnalysis:
     def __init__(self, outcomes: Outcomes, asked: PanelQuestion) -> None:
         self.outcomes, self.asked = _only_candidates(outcomes, asked), asked
-        self._whole = align(self.outcomes)
+        aligned = align(self.outcomes)
+        self._runs = split_runs(self.outcomes, aligned)
+        self._whole = Answers.of(aligned, self.outcomes, self._runs)
         question = Question(
             asked.primary,
             classes=asked.classes,
@@ -74,9 +77,12 @@ class PanelAnalysis:
         if not self.grid.defect.any():
             raise InputError("no-results", "No seat was measured on any item that could be missed.")
         self._prices = Prices(self.outcomes, self._whole, self.question.costs)
-        self._runs = split_runs(self.outcomes, self._whole)
         self.priced = self._whole if self.grid.is_critic else self.grid  # the items paid for
         self.cost = self._prices.of_seats(self.priced)
+        grid = self.grid
+        self._verifiable = not grid.is_critic and (asked.verifiable or bool(grid.verifiable.all()))
+        self._most_false_alarms = self._false_alarm_limit()
+        self.chooser = self._chooser(self._verifiable, self._most_false_alarms)
         self.findings = self._find(left_out=int((in_scope & ~answered).sum()))
 
     @cached_property
@@ -90,12 +96,12 @@ class PanelAnalysis:
 
     def _find(self, left_out: int) -> PanelFindings:
         grid, defects = self.grid, self.grid.take(self.grid.defect)
-        verifiable = not grid.is_critic and (self.asked.verifiable or bool(grid.verifiable.all()))
-        limit = self._false_alarm_limit()
-        chooser = self._chooser(verifiable, limit)
+        verifiable, chooser = self._verifiable, self.chooser
         best, everyone = list(chooser.best()), range(len(grid.seats))
         majorities = [] if verifiable or grid.is_critic else list(chooser.best_majorities())
         effective, phi = votes.effective_votes(defects)
+        any_catches = scoring.score(grid, Judged(rules.any_catches, [everyone]), chooser.single)
+        independent, independent_range = votes.all_miss_if_independent(defects)
         return PanelFindings(
             n=len(defects.item),
             clean_n=int(grid.clean.sum()),
@@ -106,15 +112,16 @@ class PanelAnalysis:
             no_vote=tuple(compress(grid.seats, ~votes.voters(defects))),
             mean_phi=phi,
             effective_votes=effective,
-            all_miss_if_independent=votes.all_miss_if_independent(defects),
-            any_catches=scoring.score(grid, Judged(rules.any_catches, [everyone]), chooser.single),
+            all_miss_if_independent=None if any_catches.miss_rate.is_open else independent,
+            all_miss_if_independent_range=independent_range,
+            any_catches=any_catches,
             majority=scoring.score(grid, Judged(rules.majority, [everyone]), chooser.single),
             seats=tuple(_contributions(grid, self.cost)),
             best=tuple(choice for choice, _ in best),
             best_majority=tuple(choice for choice, _ in majorities),
             frontier=tuple(chooser.frontier()),
             keep=_smallest_unbeaten(grid, majorities or best),
-            most_false_alarms=limit,
+            most_false_alarms=self._most_false_alarms,
         )
 
     def _chooser(self, verifiable: bool, false_alarm_limit: float | None) -> Chooser:
@@ -163,7 +170,7 @@ class PanelAnalysis:
                 f"No cost is known for {some_of(unpriced)}, so none of them is on the cost "
                 f"frontier{also}. State one with --cost SEAT=USD.",
             )
-        lost = (~grid.measured).mean(axis=1)
+        lost = grid.lost.mean(axis=1)
         if thin := [
             f"{s} ({share:.0%})"
             for s, share in zip(grid.seats, lost, strict=True)
@@ -171,7 +178,7 @@ class PanelAnalysis:
         ]:
             yield Notice(
                 "thin-seats",
-                f"Not measured on over a fifth of the items: {some_of(thin)}. A seat is chosen "
+                f"Over a fifth of the answers are not measured: {some_of(thin)}. A seat is chosen "
                 "for what it is shown to do, so they may be passed over. Measure them on the rest.",
             )
         if grid.is_critic and not grid.clean.any():
@@ -208,15 +215,15 @@ def _costs_of(seats: list[str], known: list[str], costs: Mapping[str, float]) ->
     return {name: cost for name, cost in exact.items() if name in seats}
 
 
-def _best_first(grid: Grid) -> list[int]:
+def _best_first(grid: Answers) -> list[int]:
     """By what each seat is shown to get right, so that none leads by leaving items out."""
-    return ranking(replace(grid, miss=rules.at_worst(grid), measured=np.ones_like(grid.measured)))
+    return ranking(replace(grid, miss=grid.at_worst, measured=np.ones_like(grid.measured)))
 
 
-def _contributions(grid: Grid, cost: Floats) -> Iterator[Contribution]:
+def _contributions(grid: Answers, cost: Floats) -> Iterator[Contribution]:
     defects, clean = grid.take(grid.defect), grid.take(grid.clean)
-    catches = _alone(1.0 - rules.at_worst(defects), 1.0 - defects.miss)
-    alarms = _alone(clean.miss, rules.at_worst(clean))
+    catches = _alone(1.0 - defects.at_worst, 1.0 - defects.at_best)
+    alarms = _alone(clean.at_best, clean.at_worst)
     for seat in _best_first(grid):
         raised, maybe_raised = alarms[seat] if grid.clean.any() else (None, None)
         yield Contribution(
@@ -240,7 +247,7 @@ def _alone(surely: Matrix, possibly: Matrix) -> list[tuple[float, float]]:
     ]
 
 
-def _smallest_unbeaten(grid: Grid, best: Sequence[tuple[Choice, Judged]]) -> Choice | None:
+def _smallest_unbeaten(grid: Answers, best: Sequence[tuple[Choice, Judged]]) -> Choice | None:
     fit = [(choice, judged) for choice, judged in best if choice.seats]
     if not fit or grid.defect.sum() < LEAST_ITEMS or (grid.is_critic and not grid.clean.any()):
         return None

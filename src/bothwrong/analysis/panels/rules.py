@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bothwrong.analysis.grid import Grid
+from bothwrong.analysis.panels.answers import Answers
 from bothwrong.stats import voting
 from bothwrong.stats.counting import Matrix
 from bothwrong.stats.intervals import Flags, Floats
+
+_MOST_FILLED_EVERY_WAY = 6
 
 Members = Sequence[int]
 # From the members' misses, and which items are clean, to the panel's chance of being wrong on each.
@@ -23,11 +25,6 @@ def any_catches(miss: Matrix, clean: Flags) -> Floats:
 
 def majority(miss: Matrix, clean: Flags) -> Floats:
     return voting.majority_wrong(miss)
-
-
-def at_worst(grid: Grid) -> Matrix:
-    """Misses, had every unmeasured answer been wrong."""
-    return grid.miss + ~grid.measured
 
 
 @dataclass(frozen=True)
@@ -48,20 +45,20 @@ class Judged:
     unseen: Flags | bool = True  # panels × items: those that took no part in each choice
     was_chosen: bool = False
 
-    def errors(self, grid: Grid) -> Bounds:
-        return _mean([_errors(grid, self.rule, panel) for panel in self.panels], self.unseen)
+    def errors(self, grid: Answers) -> Bounds:
+        return over_halves([_errors(grid, self.rule, panel) for panel in self.panels], self.unseen)
 
-    def lead(self, grid: Grid, over: "Judged") -> Bounds:
+    def lead(self, grid: Answers, over: "Judged") -> Bounds:
         """The errors of `over`, which was chosen half by half, less this one's."""
         own = list(self.panels) * (len(over.panels) // len(self.panels))
         leads = [
             _lead(grid, (self.rule, mine), (over.rule, theirs))
             for mine, theirs in zip(own, over.panels, strict=True)
         ]
-        return _mean(leads, over.unseen)
+        return over_halves(leads, over.unseen)
 
 
-def _mean(each: Sequence[Bounds], unseen: Flags | bool) -> Bounds:
+def over_halves(each: Sequence[Bounds], unseen: Flags | bool) -> Bounds:
     return Bounds(
         np.mean([one.least for one in each], axis=0, where=unseen),
         np.mean([one.most for one in each], axis=0, where=unseen),
@@ -69,35 +66,45 @@ def _mean(each: Sequence[Bounds], unseen: Flags | bool) -> Bounds:
     )
 
 
-def _errors(grid: Grid, rule: Rule, members: Members) -> Bounds:
-    miss, lost = grid.miss[list(members)], ~grid.measured[list(members)]
-    least = rule(miss, grid.clean)
-    most = rule(miss + lost, grid.clean) if lost.any() else least
+def _errors(grid: Answers, rule: Rule, members: Members) -> Bounds:
+    seats = list(members)
+    least, lost = rule(grid.at_best[seats], grid.clean), grid.lost[seats]
+    most = rule(grid.at_worst[seats], grid.clean) if lost.any() else least
     return Bounds(least, most, lost.sum(axis=0) == 0)
 
 
-def _lead(grid: Grid, mine: tuple[Rule, Members], theirs: tuple[Rule, Members]) -> Bounds:
+def _lead(grid: Answers, mine: tuple[Rule, Members], theirs: tuple[Rule, Members]) -> Bounds:
     """An unmeasured answer of a seat that sits on both panels goes the same way for both."""
     shared = sorted({*mine[1]} & {*theirs[1]})
 
     def errors(rule: Rule, members: Members, of_shared: Matrix) -> Bounds:
         apart = [seat for seat in members if seat not in shared]
-        miss, lost = grid.miss[apart], ~grid.measured[apart]
-        least = rule(np.vstack([of_shared, miss]), grid.clean)
-        most = rule(np.vstack([of_shared, miss + lost]), grid.clean) if lost.any() else least
+        least, lost = (
+            rule(np.vstack([of_shared, grid.at_best[apart]]), grid.clean),
+            grid.lost[apart],
+        )
+        most = (
+            rule(np.vstack([of_shared, grid.at_worst[apart]]), grid.clean) if lost.any() else least
+        )
         return Bounds(least, most, lost.sum(axis=0) == 0)
 
     ways = [(errors(*mine, way), errors(*theirs, way)) for way in _ways_to_fill(grid, shared)]
     return Bounds(
         np.min([other.least - own.most for own, other in ways], axis=0),
         np.max([other.most - own.least for own, other in ways], axis=0),
-        np.asarray(grid.measured[[*mine[1], *theirs[1]]].all(axis=0)),
+        grid.lost[[*mine[1], *theirs[1]]].sum(axis=0) == 0,
     )
 
 
-def _ways_to_fill(grid: Grid, seats: list[int]) -> Iterator[Matrix]:
-    """The rules treat seats alike, so only the number of wrong answers on an item matters."""
-    lost = ~grid.measured[seats]
-    rank = lost.cumsum(axis=0)
-    for wrong in range(rank.max(initial=0) + 1):
-        yield grid.miss[seats] + (lost & (rank <= wrong))
+def _ways_to_fill(grid: Answers, seats: list[int]) -> Iterator[Matrix]:
+    """Each way is a set of bits, which say for each item which of its open seats are wrong.
+
+    The rules treat seats alike, so only their number matters, unless some lost only some runs.
+    """
+    is_open = grid.lost[seats] > 0
+    rank = is_open.cumsum(axis=0)
+    most = int(rank.max(initial=0))
+    by_number = grid.lost.dtype == bool or most > _MOST_FILLED_EVERY_WAY
+    for way in [2**n - 1 for n in range(most + 1)] if by_number else range(2**most):
+        wrong = (2 * way >> rank) & 1
+        yield np.where(wrong, grid.at_worst[seats], grid.at_best[seats])

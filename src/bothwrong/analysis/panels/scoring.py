@@ -7,8 +7,8 @@ import numpy as np
 
 from bothwrong.analysis.figures import LEAST_ITEMS
 from bothwrong.analysis.findings import Estimate
-from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.pair_rows import whole_if_whole
+from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.panels.findings import Score
 from bothwrong.analysis.panels.rules import Bounds, Judged
 from bothwrong.stats.counting import Indices, Pairs, count_cells
@@ -16,8 +16,20 @@ from bothwrong.stats.intervals import Flags, Floats
 from bothwrong.stats.sample import A_RIGHT, A_WRONG, ONLY_A_WRONG, ONLY_B_WRONG, Sample
 
 
-def score(grid: Grid, judged: Judged, single: Judged) -> Score:
-    errors, figures = judged.errors(grid), _Figures(grid, judged.was_chosen)
+def score(grid: Answers, judged: Judged, single: Judged) -> Score:
+    return _score(
+        _Figures(grid, judged.was_chosen), judged.errors(grid), gain(grid, judged, single)
+    )
+
+
+def score_bounds(grid: Answers, errors: Bounds, lead: Bounds, *, was_chosen: bool) -> Score:
+    """For a course that is no rule over seats."""
+    figures = _Figures(grid, was_chosen)
+    return _score(figures, errors, _estimate(figures.difference, lead, grid.defect))
+
+
+def _score(figures: "_Figures", errors: Bounds, gained: Estimate) -> Score:
+    grid = figures.grid
     misses, unmeasured = counts(errors, grid.defect)
     scored = Score(
         misses=misses,
@@ -26,7 +38,7 @@ def score(grid: Grid, judged: Judged, single: Judged) -> Score:
         false_alarm_count=None,
         false_alarms_unmeasured=None,
         false_alarms=Estimate(None, reason="no-clean-items" if grid.is_critic else "not-critics"),
-        gain=gain(grid, judged, single),
+        gain=gained,
     )
     if not grid.clean.any():
         return scored
@@ -43,17 +55,17 @@ def counts(errors: Bounds, items: Flags) -> tuple[float, float]:
     return whole_if_whole(least), whole_if_whole(most - least)
 
 
-def apparent_miss_rate(grid: Grid, judged: Judged) -> float | None:
+def apparent_miss_rate(grid: Answers, judged: Judged) -> float | None:
     errors = judged.errors(grid)
     return _spanning(_Figures(grid, was_chosen=False).rate, errors, grid.defect).value
 
 
-def gain(grid: Grid, judged: Judged, over: Judged) -> Estimate:
+def gain(grid: Answers, judged: Judged, over: Judged) -> Estimate:
     figures = _Figures(grid, judged.was_chosen or over.was_chosen)
     return _estimate(figures.difference, judged.lead(grid, over), grid.defect)
 
 
-def beats_chance(grid: Grid, judged: Judged, over: Judged) -> bool:
+def beats_chance(grid: Answers, judged: Judged, over: Judged) -> bool:
     """Whether more critics catch what fewer miss more often than they flag what fewer pass.
 
     Unmeasured answers are read against the larger panel: a miss that it may have left uncaught,
@@ -74,7 +86,7 @@ Figure = Callable[[Floats, Flags], Limits]
 
 @dataclass(frozen=True)
 class _Figures:
-    grid: Grid
+    grid: Answers
     was_chosen: bool
 
     def rate(self, errors: Floats, items: Flags) -> Limits:

@@ -6,13 +6,13 @@ import numpy as np
 
 from bothwrong.analysis.figures import LEAST_ITEMS, LEAST_MISSES
 from bothwrong.analysis.findings import Estimate
-from bothwrong.analysis.grid import Grid
+from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.panels.choosing import units
-from bothwrong.stats import voting
-from bothwrong.stats.intervals import Flags
+from bothwrong.stats import agreement, voting
+from bothwrong.stats.intervals import Flags, Floats
 
 
-def voters(defects: Grid) -> Flags:
+def voters(defects: Answers) -> Flags:
     """A seat that has no phi, having no answers or only one kind, must not count as a vote."""
     misses, measured = defects.miss.sum(axis=1), defects.measured.sum(axis=1)
     return np.asarray(
@@ -20,14 +20,15 @@ def voters(defects: Grid) -> Flags:
     )
 
 
-def effective_votes(defects: Grid) -> tuple[Estimate, float | None]:
+def effective_votes(defects: Answers) -> tuple[Estimate, float | None]:
     """The estimate, and the mean phi that it comes from."""
     counted = voters(defects)
     miss, measured = defects.miss[counted], defects.measured[counted]
     phi = voting.mean_phi(miss, measured) if counted.sum() > 1 else math.nan
     votes = voting.effective_votes(len(miss), phi)
+    answered = defects.measured.astype(np.float32)
     refusals = {
-        "too-few-items": len(defects.item) < LEAST_ITEMS,
+        "too-few-items": np.triu(answered @ answered.T, 1).max() < LEAST_ITEMS,
         "too-few-misses": (1 - (1 - defects.miss.astype(float)).prod(axis=0)).sum() < LEAST_MISSES,
         "zero-margin": math.isnan(phi),
         "errors-cancel": math.isinf(votes),
@@ -35,9 +36,58 @@ def effective_votes(defects: Grid) -> tuple[Estimate, float | None]:
     if reason := next((code for code, holds in refusals.items() if holds), None):
         return Estimate(None, reason=reason), None
     low, high = voting.effective_votes_limits(miss, measured, units(defects))
-    return Estimate(votes, min(low, votes), None if math.isinf(high) else max(high, votes)), phi
+    sampled = Estimate(votes, min(low, votes), None if math.isinf(high) else max(high, votes))
+    if not defects.lost[counted].any():
+        return sampled, phi
+    spanned = _spanning(sampled, len(miss), phi, _phi_range(defects, counted))
+    return spanned, None if spanned.is_open else phi
 
 
-def all_miss_if_independent(defects: Grid) -> float:
+def _spanning(sampled: Estimate, seats: int, phi: float, reach: tuple[float, float]) -> Estimate:
+    """Seats look independent if one of them is unmeasured where both would miss.
+
+    So the limits move out by as much as unmeasured answers could move mean phi. There is a value
+    only where that is less than the sample's own doubt.
+    """
+    top, bottom = (
+        (seats / (limit or math.inf) - 1) / (seats - 1) for limit in (sampled.low, sampled.high)
+    )
+    down, up = max(phi - reach[0], 0), max(reach[1] - phi, 0)
+    low, high = (voting.effective_votes(seats, end) for end in (min(top + up, 1), bottom - down))
+    bounded = None if math.isinf(high) else high
+    if phi + up > top + 1e-9 or phi - down < bottom - 1e-9:
+        return Estimate(None, low, bounded, "unmeasured-answers")
+    return Estimate(sampled.value, low, bounded)
+
+
+def _phi_range(defects: Answers, seats: Flags) -> tuple[float, float]:
+    """Mean phi, had each pair's unmeasured answers all disagreed, and had they all agreed."""
+    wrong, lost = (each[seats].astype(np.float64) for each in (defects.at_best, defects.lost))
+    right = 1 - wrong - lost
+    # To disagree with a seat is to agree with its opposite.
+    least = -_most_phi((wrong, right, lost), (right, wrong, lost))
+    most = _most_phi((wrong, right, lost), (wrong, right, lost))
+    return least, most
+
+
+def _most_phi(first: tuple[Floats, ...], second: tuple[Floats, ...]) -> float:
+    """Each side holds the shares of runs that were wrong, right and lost."""
+    pairs = np.triu_indices(len(first[0]), 1)
+    (ww, wr, wl), (rw, rr, rl), (lw, lr, ll) = (
+        [(one @ other.T)[pairs] for other in second] for one in first
+    )
+    ways = [
+        agreement.phi(
+            np.array([ww + wl + lw + ll * share, wr, rw, rr + rl + lr + ll * (1 - share)])
+        )[0]
+        for share in np.linspace(0, 1, 21)  # of the items that both lost, those that both miss
+    ]
+    return float(np.nanmean(np.fmax.reduce(ways)))
+
+
+def all_miss_if_independent(defects: Answers) -> tuple[float, tuple[float, float]]:
+    """From the measured answers; then at least and at most, whichever way the others go."""
     measured = defects.measured.sum(axis=1)
-    return float(np.prod(defects.miss.sum(axis=1)[measured > 0] / measured[measured > 0]))
+    seen = np.prod(defects.miss.sum(axis=1)[measured > 0] / measured[measured > 0])
+    least, most = (float(m.mean(axis=1).prod()) for m in (defects.at_best, defects.at_worst))
+    return float(seen), (least, most)

@@ -12,6 +12,7 @@ from bothwrong.report.html import parts
 from bothwrong.report.html.parts import Dot, RangeRow, Ranges, Tick
 from bothwrong.report.numbers import count, count_or_range, dollars, percent
 from bothwrong.report.pair import scope_name
+from bothwrong.report.panel import misses_of
 from bothwrong.report.wording import Labels
 
 _BAR_STEPS = 10
@@ -48,7 +49,7 @@ def strip(seats: Sequence[str], found: Strip) -> parts.StripChart:
     rows = [
         parts.StripRow(
             seat,
-            f"{count(found.misses[place])} of {found.measured[place]:,}",
+            misses_of(found.misses[place], found.measured[place]),
             _bars(found.missed[place].tolist(), from_top=False),
             _bars(found.unmeasured[place].tolist(), from_top=True),
         )

@@ -70,7 +70,7 @@ def _evidence(
     )
     yield from sections.pair_map(lineup)
     yield from sections.cost_frontier(
-        pictures.cost_points(pairs),
+        pictures.cost_points(pairs, lineup),
         "Nothing cheaper misses less than a numbered point. A pair misses only what both miss.",
     )
     figures = [*pair_report(analysis, pair, detail=True), seats_table(analysis.seats)]

@@ -1,7 +1,6 @@
 """The data that lets a click list its items, kept to a size that can be mailed."""
 
 import base64
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -11,13 +10,12 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from bothwrong.analysis.pictures import Lineup
 from bothwrong.outcomes import Evidence, Outcomes
+from bothwrong.report.html.privacy import are_identifiers
 
 MOST_ITEMS = 25_000
 _MOST_ROWS = 6_000
 _MOST_EVIDENCE_BYTES = 4_000_000
 _LONGEST_TEXT, _LONGEST_ID = 3_000, 80
-# A question may serve as its own id, and then the id is item text too.
-_IDENTIFIER = re.compile(rf"[\w./:#@+-]{{1,{_LONGEST_ID}}}", re.ASCII)
 
 Fetch = Callable[[Iterable[str]], Mapping[str, Evidence]]
 
@@ -26,8 +24,8 @@ def page_data(outcomes: Outcomes, lineup: Lineup, fetch: Fetch | None) -> dict[s
     """Without `fetch`, no item text or reply goes in."""
     grid, order = lineup.grid, lineup.order[:MOST_ITEMS]
     names = grid.item[order].tolist()
-    hidden = set() if fetch else {name for name in names if not _IDENTIFIER.fullmatch(name)}
-    ids = [f"item {n}" if x in hidden else _clip(x, _LONGEST_ID) for n, x in enumerate(names, 1)]
+    shown = fetch is not None or are_identifiers(grid.item.tolist())
+    ids = [_clip(x, _LONGEST_ID) if shown else f"item {n}" for n, x in enumerate(names, 1)]
     data = {
         "seats": lineup.seats,
         "classes": grid.classes,

@@ -2,9 +2,10 @@
 
 import base64
 import hashlib
+import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any
@@ -17,7 +18,7 @@ from bothwrong.analysis.findings import Seat
 from bothwrong.analysis.pictures import Lineup
 from bothwrong.errors import Notice
 from bothwrong.outcomes import Outcomes
-from bothwrong.report.html import drill, sections
+from bothwrong.report.html import drill, privacy, sections
 from bothwrong.report.html.parts import Opening, Section
 from bothwrong.safe_text import for_terminal
 
@@ -52,7 +53,7 @@ class Page:
         told = self if options.fetch else _without_item_text(self)
         script = _asset("drill.js")
         return (
-            _environment()
+            _environment(privacy.masking([] if options.fetch else self.outcomes.seats))
             .get_template("page.html")
             .render(
                 opening=self.opening,
@@ -97,20 +98,21 @@ def _asset(name: str) -> str:
     return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
 
 
-def _environment() -> jinja2.Environment:
+def _environment(mask: Callable[[str], str]) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_printable,
+        finalize=lambda value: _printable(value, mask),
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda part: type(part).__name__
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.policies["json.dumps_function"] = lambda data, **how: mask(json.dumps(data, **how))
     return environment
 
 
-def _printable(value: Any) -> Any:
+def _printable(value: Any, mask: Callable[[str], str]) -> Any:
     """Escaping stops markup. This spells out control characters and marks that reorder text."""
-    return for_terminal(value, keep_lines=True) if type(value) is str else value
+    return for_terminal(mask(value), keep_lines=True) if type(value) is str else value

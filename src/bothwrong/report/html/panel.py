@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from bothwrong.analysis.findings import Estimate
 from bothwrong.analysis.outlook import USUAL_SCALE, times
-from bothwrong.analysis.panels import stakes
-from bothwrong.analysis.panels.findings import Choice, PanelFindings, Score
+from bothwrong.analysis.panels import rules, scoring, stakes
+from bothwrong.analysis.panels.findings import Choice, Score
 from bothwrong.analysis.panels.panel import PanelAnalysis
+from bothwrong.analysis.panels.rules import Judged
 from bothwrong.analysis.pictures import CostPoint, Lineup
 from bothwrong.errors import Notice
 from bothwrong.report import panel as words
 from bothwrong.report import wording
 from bothwrong.report.document import Lines
-from bothwrong.report.html import sections
+from bothwrong.report.html import panel_courses, sections
 from bothwrong.report.html.decision import rough_dollars, tile, whole
 from bothwrong.report.html.page import Page, PageOptions
 from bothwrong.report.html.parts import Opening, Section, Tile
@@ -28,9 +29,8 @@ def render(analysis: PanelAnalysis, warnings: Sequence[Notice], options: PageOpt
     named = [*(found.keep.seats if found.keep else ()), *(seat.name for seat in found.seats)]
     seats = list(dict.fromkeys(named))[:MOST_SEATS_DRAWN]
     lineup = Lineup.of(analysis.grid, seats, analysis.grid.defect)
-    choices = [*words.best_tables(found), words.rules_table(found)]
     summary = [
-        Section("The alternatives", " ".join(words.notes(found)), choices),
+        *panel_courses.section(analysis, options.monthly_items),
         Section("What would change the answer", "", [Lines(list(_tipping_points(analysis)))]),
     ]
     evidence = list(_evidence(analysis, lineup))
@@ -49,7 +49,7 @@ def _opening(analysis: PanelAnalysis, monthly_items: float | None) -> Opening:
     return Opening(
         question=f"Which of these {counted(len(found.seats), 'seat')} are worth keeping?",
         decision=decision,
-        tone="yes" if found.keep else "open",
+        tone="yes" if found.keep and not words.is_provisional(found) else "open",
         reasons=[*reasons, f"{words.votes(found)} {words.all_miss(found)}"],
         next_step="",
         tiles=list(_tiles(analysis, monthly_items)),
@@ -94,7 +94,8 @@ def _cost(per: str, keep: Choice, each: Estimate, items: float) -> Tile:
 def _false_alarms(score: Score, clean: int) -> Tile:
     rate, counts = score.false_alarms, f"{words.false_alarms(score)} of {clean:,} clean items"
     if rate.low is None or rate.high is None:
-        return Tile("False alarms", "Not measured", "too few items are labelled clean")
+        why = "too few items are labelled clean" if clean else "no item is labelled clean"
+        return Tile("False alarms", "Not measured", why)
     span = f"{percent(rate.low)} to {percent(rate.high)}"
     if rate.value is None:
         return Tile("False alarms", span, counts)
@@ -111,11 +112,17 @@ def _latency(wait: stakes.Wait | None, keep: Choice) -> Tile:
 
 def _tipping_points(analysis: PanelAnalysis) -> Iterator[str]:
     found, cap = analysis.findings, analysis.asked.max_cost_per_item
+    if words.is_provisional(found):
+        yield "The unmeasured answers: a seat is chosen only for what it is shown to do."
+    if found.most_false_alarms is not None:
+        yield f"False alarms: the limit is {percent(found.most_false_alarms)} of clean items."
     if not found.any_catch_is_usable:
         yield "A way to tell which seat is right: then one right answer in a panel would do."
     if found.frontier:
         limit = (
-            "no limit on cost is stated" if cap is None else f"the limit is {dollars(cap)} an item"
+            "none is stated, so price played no part in the choice"
+            if cap is None
+            else f"the limit is {dollars(cap)} an item"
         )
         yield f"The budget: {limit}. The cost frontier below shows what less money buys."
     if len(found.best) < len(found.seats):
@@ -126,8 +133,10 @@ def _tipping_points(analysis: PanelAnalysis) -> Iterator[str]:
 def _evidence(analysis: PanelAnalysis, lineup: Lineup) -> Iterator[Section]:
     found = analysis.findings
     yield sections.shared_misses(lineup, len(found.seats))
+    choices = [*words.best_tables(found), words.rules_table(found)]
+    yield Section("The best panel of each size", " ".join(words.notes(found)), choices)
     yield from sections.cost_frontier(
-        list(_cost_points(found)),
+        list(_cost_points(analysis)),
         "Each numbered panel was best at its price, and is judged on items that did not choose it.",
     )
     yield from sections.pair_map(lineup)
@@ -136,7 +145,8 @@ def _evidence(analysis: PanelAnalysis, lineup: Lineup) -> Iterator[Section]:
     yield Section("What each seat adds", caption, [words.seats_table(found)])
 
 
-def _cost_points(found: PanelFindings) -> Iterator[CostPoint]:
+def _cost_points(analysis: PanelAnalysis) -> Iterator[CostPoint]:
+    found, grid = analysis.findings, analysis.grid
     shown = words.steps_down(found.frontier, _FRONTIER_SHOWN) if found.frontier else []
     for choice in shown:
         if (score := choice.any_catches) and (cost := choice.cost_per_item) is not None:
@@ -144,5 +154,6 @@ def _cost_points(found: PanelFindings) -> Iterator[CostPoint]:
     drawn = {choice.seats for choice in shown}
     for seat in found.seats:
         if (cost := seat.cost_per_item) is not None and (seat.name,) not in drawn:
-            unmeasured = found.n - seat.measured
-            yield CostPoint((seat.name,), cost, seat.misses, found.n, False, unmeasured)
+            alone = Judged(rules.any_catches, [[grid.seats.index(seat.name)]])
+            misses, unmeasured = scoring.counts(alone.errors(grid), grid.defect)
+            yield CostPoint((seat.name,), cost, misses, found.n, False, unmeasured)

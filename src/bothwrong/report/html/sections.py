@@ -27,7 +27,10 @@ def shared_misses(lineup: Lineup, seats_in_all: int) -> Section:
     shared = counted(found.measured_by_all, noun)
     always = ", in every run" if lineup.grid.runs is not None else ""
     caption = sentences(
-        f"{everyone} miss {found.missed_by_all:,} of the {shared} that each answered{always}.",
+        f"{everyone} miss {found.missed_by_all:,} of the {shared} that each answered{always}."
+        if found.measured_by_all
+        else f"No {noun} was answered by every seat.",
+        f"On {found.open:,} more, some seat is unmeasured and the rest miss." * bool(found.open),
         "Each row is a seat (a model or a script), and a bar is a miss. The most missed items are",
         "on the left, so shared misses line up. Hatching is not measured. Click to list the items.",
         f"These are {drawn} of {seats_in_all:,} seats." * (drawn < seats_in_all),
