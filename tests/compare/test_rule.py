@@ -1,9 +1,11 @@
 """Guards, costs and the decision rule."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 from bothwrong.errors import InputError
+from bothwrong.outcomes import RESULT, Outcomes
 from bothwrong.verbs.compare import compare
 
 from support.tables import critic_rows, from_misses, outcomes, pair_of, rows
@@ -202,3 +204,16 @@ def test_the_default_primary_weighs_defects_and_clean_items_equally():
 def test_a_senseless_budget_is_refused(budget):
     with pytest.raises(InputError, match="must be"):
         pair_of(rows((5, 5, 5, 5)), **budget)
+
+
+def test_a_seat_does_not_earn_by_losing_the_runs_that_it_would_fail():
+    items = np.arange(200)
+    runs = {"shy": [(items < 150) & (items % 3 != n) for n in range(3)], "A": [items < 40] * 3}
+    fails = (pl.col("seat") == "shy") & (pl.col("result") == "wrong")
+    result = pl.when(fails).then(pl.lit("unmeasured", RESULT)).otherwise("result")
+    table = Outcomes(from_misses(runs).table.with_columns(result=result))
+    found = compare(table, primary="A", costs={"A": 0.01, "shy": 0.01}, max_cost_per_catch=1)
+    replace = found.pair().replace
+    assert (replace.verdict, replace.tests["gain"]) == ("undecided", "unmeasured-items")
+    assert replace.gain_if_measured == pytest.approx((-0.3, 0.2))
+    assert found.pair().standing == "b-ahead"

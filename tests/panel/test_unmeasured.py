@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bothwrong.analysis.answers import Answers
 from bothwrong.analysis.grid import align
 from bothwrong.analysis.panels import rules
-from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.repeats import split_runs
 from bothwrong.outcomes import RESULT, Outcomes
 from bothwrong.verbs.panel import panel

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from bothwrong.analysis import figures, plans, verdicts
+from bothwrong.analysis.answers import Answers
 from bothwrong.analysis.checks import check_data
 from bothwrong.analysis.choice import choose_pairs, resolve, with_exact_names
 from bothwrong.analysis.columns import frame_of, prefixed
@@ -37,11 +38,12 @@ class Analysis:
         if outcomes.table.is_empty():
             raise InputError("no-results", "There are no results to compare.")
         self.outcomes, self.steps = outcomes, steps
-        self.grid = align(outcomes)
+        aligned = align(outcomes)
+        self._runs = split_runs(outcomes, aligned)
+        self.grid = Answers.of(aligned, outcomes, self._runs)
         self.question = with_exact_names(question, self.grid.seats, self.grid.classes)
         self._pairs = choose_pairs(self.grid, self.question)
         self._prices = Prices(outcomes, self.grid, self.question.costs)
-        self._runs = split_runs(outcomes, self.grid)
         self.scopes = _scopes(self.grid, self.question, len(self._pairs))
         self.figures = self._work_out()
 

@@ -102,9 +102,10 @@ def contrasts(tally: Tally, tried: int) -> Columns:
     difference_p = np.where(exact, significance.mcnemar(whole[1], whole[2]), _difference_p(tally))
     differ = difference_p < ALPHA / tried
     close = (abs(only_a - only_b) <= _LEVEL * (only_a + only_b)) & (difference_p >= ALPHA)
+    side = tally.defects
     standing = {
-        "b-better": enough & differ & (only_a > only_b),
-        "a-better": enough & differ,
+        "b-better": enough & differ & (side.least_only_a > side.most_only_b),
+        "a-better": enough & differ & (side.least_only_b > side.most_only_a),
         "b-ahead": enough & (only_a > only_b),
         "a-ahead": enough & (only_a < only_b),
         "level": enough,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bothwrong.analysis.answers import Answers
 from bothwrong.analysis.columns import estimate, frame_of
 from bothwrong.analysis.figures import CELLS, coefficient_refusals
 from bothwrong.analysis.findings import Cells, Estimate, Pair
-from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.pair_rows import Row
 from bothwrong.stats import agreement
 from bothwrong.stats.counting import Indices, Matrix, Pairs, count_cells, sum_by
@@ -23,12 +23,12 @@ class Lineup:
     """Some seats' results, with the defects that most of them miss first and clean items last."""
 
     seats: list[str]
-    grid: Grid
+    grid: Answers
     order: Indices  # places in the grid
     defects: int
 
     @classmethod
-    def of(cls, grid: Grid, seats: Sequence[str], defects: Flags) -> "Lineup":
+    def of(cls, grid: Answers, seats: Sequence[str], defects: Flags) -> "Lineup":
         rows = [grid.seats.index(seat) for seat in seats]
         miss = grid.miss[rows].astype(np.float32)
         order = np.lexsort((*-miss[1::-1], -miss.sum(axis=0), grid.clean))
@@ -133,9 +133,8 @@ def cost_points(pairs: Sequence[Pair], lineup: Lineup) -> list[CostPoint]:
             costs.setdefault((pair.b,), cost_b)
             costs[pair.a, pair.b] = 2 * cost_b - more
     grid = lineup.grid
-    miss, measured = (lineup.cut(m)[:, : lineup.defects] for m in (grid.miss, grid.measured))
-    answered = measured.any(axis=0)
-    ends = miss[:, answered], (miss + ~measured)[:, answered]
+    answered = lineup.cut(grid.measured)[:, : lineup.defects].any(axis=0)
+    ends = [lineup.cut(m)[:, : lineup.defects][:, answered] for m in (grid.at_best, grid.at_worst)]
     points = []
     for seats, cost in costs.items():
         rows = [lineup.seats.index(seat) for seat in seats]

@@ -79,8 +79,8 @@ def adding(tally: Tally, question: Question, is_critic: bool) -> Plan:
         least = most = np.zeros(len(least))
     return Plan(
         is_adding=True,
-        gain=_one_way(defects, ONLY_A_WRONG, defects.most_only_a),
-        false_alarms=_one_way(clean, ONLY_B_WRONG, clean.most_only_b),
+        gain=_one_way(defects, ONLY_A_WRONG),
+        false_alarms=_one_way(clean, ONLY_B_WRONG),
         extra_cost=tally.cost_b,
         added_latency=tally.latency_b,
         break_even=BreakEven(np.maximum(least, floor), np.maximum(most, floor)),
@@ -94,8 +94,8 @@ def replacing(tally: Tally, question: Question, is_critic: bool) -> Plan:
     extra = tally.cost_b - tally.cost_a
     return Plan(
         is_adding=False,
-        gain=_both_ways(defects, ONLY_A_WRONG, defects.most_only_a, defects.most_only_b),
-        false_alarms=_both_ways(clean, ONLY_B_WRONG, clean.most_only_b, clean.most_only_a),
+        gain=_both_ways(defects, ONLY_A_WRONG),
+        false_alarms=_both_ways(clean, ONLY_B_WRONG),
         extra_cost=extra,
         added_latency=tally.latency_b - tally.latency_a,
         break_even=_break_even_for_replacing(extra, tally, question, is_critic),
@@ -140,12 +140,13 @@ def _priced_gain(
     )
 
 
-def _one_way(side: Side, cell: Floats, most: Floats) -> Change:
-    least = side.sample.count(cell)
+def _one_way(side: Side, cell: Floats) -> Change:
+    least, most = side.bounds(cell)
     return Change(side.sample, cell, None, ratio(least, side.asked), ratio(most, side.asked))
 
 
-def _both_ways(side: Side, plus: Floats, most_plus: Floats, most_minus: Floats) -> Change:
+def _both_ways(side: Side, plus: Floats) -> Change:
     minus = ONLY_A_WRONG + ONLY_B_WRONG - plus
-    least, most = side.sample.count(plus) - most_minus, most_plus - side.sample.count(minus)
+    (least_plus, most_plus), (least_minus, most_minus) = side.bounds(plus), side.bounds(minus)
+    least, most = least_plus - most_minus, most_plus - least_minus
     return Change(side.sample, plus, minus, ratio(least, side.asked), ratio(most, side.asked))

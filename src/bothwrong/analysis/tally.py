@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from bothwrong.analysis.answers import Answers
 from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.prices import Prices
 from bothwrong.analysis.reruns import RerunSums, sum_reruns
 from bothwrong.stats import significance
-from bothwrong.stats.counting import Pairs, count_cells, successes, tidy
+from bothwrong.stats.counting import Matrix, Pairs, count_cells, successes, tidy
 from bothwrong.stats.intervals import Flags, Floats, ratio
-from bothwrong.stats.sample import Sample
+from bothwrong.stats.sample import ONLY_A_WRONG, Sample
 
 MOST_LOST = 0.2
 _PLAINLY = 0.001
@@ -25,13 +26,21 @@ class Side:
     sample: Sample
     asked: Floats  # of both seats
     asked_of_either: Floats
-    # The most that each discordant cell could hold, had the unmeasured answers gone its way.
+    # The least and the most that each discordant cell could hold, with the unmeasured answers.
+    least_only_a: Floats
+    least_only_b: Floats
     most_only_a: Floats
     most_only_b: Floats
+    lost_runs: Flags  # on items that other runs answered
 
     @property
     def lost(self) -> Floats:
         return self.asked - self.sample.n
+
+    def bounds(self, cell: Floats) -> tuple[Floats, Floats]:
+        if np.array_equal(cell, ONLY_A_WRONG):
+            return self.least_only_a, self.most_only_a
+        return self.least_only_b, self.most_only_b
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,7 @@ class Tally:
 
 
 def tally(
-    grid: Grid, pairs: Pairs, prices: Prices, scopes: Sequence[tuple[str, ...]], verifiable: bool
+    grid: Answers, pairs: Pairs, prices: Prices, scopes: Sequence[tuple[str, ...]], verifiable: bool
 ) -> Tally:
     """One entry per pair for the first scope, then one per pair for the next, and so on."""
     clean = _side(grid.take(grid.clean), pairs)
@@ -63,7 +72,12 @@ def tally(
 
 
 def _tally_scope(
-    whole: Grid, pairs: Pairs, prices: Prices, scope: tuple[str, ...], clean: Side, verifiable: bool
+    whole: Answers,
+    pairs: Pairs,
+    prices: Prices,
+    scope: tuple[str, ...],
+    clean: Side,
+    verifiable: bool,
 ) -> Tally:
     grid = whole.take(whole.defect & whole.in_classes(scope))
     defects = _side(grid, pairs)
@@ -93,17 +107,24 @@ def _tally_scope(
     )
 
 
-def _side(grid: Grid, pairs: Pairs) -> Side:
+def _side(grid: Answers, pairs: Pairs) -> Side:
     sample = count_cells(pairs, grid.miss, grid.measured, grid.cluster)
     asked = pairs.cross(grid.asked, grid.asked)
     each = grid.asked.sum(axis=1)
-    most_only_a, most_only_b = sample.cells[1:3]
-    if (unmeasured := grid.asked & ~grid.measured).any():
-        may_miss = grid.miss + unmeasured
-        may_succeed = successes(grid.miss, grid.measured) + unmeasured
-        most_only_a = tidy(pairs.cross(may_miss, may_succeed))
-        most_only_b = tidy(pairs.cross(may_succeed, may_miss))
-    return Side(sample, asked, each[pairs.a] + each[pairs.b] - asked, most_only_a, most_only_b)
+    least = most = sample.cells[1], sample.cells[2]
+    lost_runs = np.zeros(len(pairs), bool)
+    if np.logical_and(grid.asked, grid.lost).any():
+        may_miss = grid.at_worst * grid.asked
+        least = _discordant(pairs, grid.at_best, successes(may_miss, grid.asked))
+        most = _discordant(pairs, may_miss, successes(grid.at_best, grid.asked))
+        in_part = np.logical_and(grid.measured, grid.lost)
+        lost_runs = np.add(*_discordant(pairs, in_part, grid.measured)) > 0
+    return Side(sample, asked, each[pairs.a] + each[pairs.b] - asked, *least, *most, lost_runs)
+
+
+def _discordant(pairs: Pairs, one: Matrix, other: Matrix) -> tuple[Floats, Floats]:
+    """The items with the one for A and the other for B, and those with the reverse."""
+    return tidy(pairs.cross(one, other)), tidy(pairs.cross(other, one))
 
 
 def _unrepresentative(grid: Grid, pairs: Pairs) -> Flags:

@@ -16,7 +16,7 @@ def verdict(plan: Plan, tally: Tally, rule: Rule) -> Columns:
     gain = plan.gain.interval()
     hurdles = rule.hurdles(plan, tally, gain)
     small = plan.gain.sample.n < LEAST_ITEMS
-    even, lost = plan.break_even, tally.defects.lost > 0
+    even, lost = plan.break_even, (tally.defects.lost > 0) | tally.defects.lost_runs
     known = (even.least == even.most) & rule.question.has_budget
     return {
         **_decision(hurdles, _guards(tally), rule),

@@ -12,7 +12,7 @@ def count(value: float) -> str:
 
 
 def count_or_range(seen: float, unmeasured: float) -> str:
-    return f"{count(seen)} to {count(seen + unmeasured)}" if unmeasured else count(seen)
+    return " to ".join(dict.fromkeys((count(seen), count(seen + unmeasured))))
 
 
 def counted(value: float, noun: str, plural: str | None = None) -> str:

@@ -120,16 +120,16 @@ def left_out(pair: Pair) -> str:
         "asked of one seat only": pair.excluded - pair.unmeasured,
         "clean and unmeasured": pair.clean_unmeasured,
     }
-    if not (found := [f"{number:,} {why}" for why, number in parts.items() if number]):
-        return ""
+    found = ", ".join(f"{number:,} {why}" for why, number in parts.items() if number)
     adding, replacing = pair.add.gain_if_measured, pair.replace.gain_if_measured
     spans = ""
     if adding and replacing:
+        what = "they" if pair.unmeasured else "the unmeasured runs"
         spans = (
-            f"Had they gone either way, the gain would be {' to '.join(map(percent, adding))} "
+            f"Had {what} gone either way, the gain would be {' to '.join(map(percent, adding))} "
             f"for adding, and {' to '.join(map(percent, replacing))} for replacing."
         )
-    return sentences(f"Items left out: {', '.join(found)}.", spans)
+    return sentences(found and f"Items left out: {found}.", spans)
 
 
 def _latency(pair: Pair) -> str:

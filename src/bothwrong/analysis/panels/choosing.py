@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from bothwrong.analysis.answers import Answers
 from bothwrong.analysis.grid import Grid
 from bothwrong.analysis.panels import rules, scoring
-from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.panels.findings import Choice, Order
 from bothwrong.analysis.panels.rules import Judged, Members, Rule
 from bothwrong.stats import cascade

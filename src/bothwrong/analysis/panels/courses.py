@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bothwrong.analysis.answers import Answers
 from bothwrong.analysis.panels import scoring
-from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.panels.findings import Choice, Score
 from bothwrong.analysis.panels.panel import PanelAnalysis
 from bothwrong.analysis.panels.rules import Bounds, over_halves

@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from bothwrong.analysis.answers import Answers
 from bothwrong.analysis.checks import check_data
 from bothwrong.analysis.choice import ranking, resolve, with_exact_names
 from bothwrong.analysis.figures import LEAST_ITEMS
@@ -16,7 +17,6 @@ from bothwrong.analysis.findings import Seat
 from bothwrong.analysis.grid import align
 from bothwrong.analysis.pair_rows import whole_if_whole
 from bothwrong.analysis.panels import rules, scoring, votes
-from bothwrong.analysis.panels.answers import Answers
 from bothwrong.analysis.panels.choosing import Chooser
 from bothwrong.analysis.panels.findings import Choice, Contribution, PanelFindings
 from bothwrong.analysis.panels.rules import Judged

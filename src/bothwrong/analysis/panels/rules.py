@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bothwrong.analysis.panels.answers import Answers
+from bothwrong.analysis.answers import Answers
 from bothwrong.stats import voting
 from bothwrong.stats.counting import Matrix
 from bothwrong.stats.intervals import Flags, Floats
