@@ -26,7 +26,8 @@ class Test(msgspec.Struct, frozen=True):
 
     @property
     def is_cheap(self) -> bool:
-        return self.direct and self.cpu < _CHEAP and not (self.change or self.uses_file)
+        needs_disk = self.uses_file or self.imports  # a scout changes no file
+        return self.direct and self.cpu < _CHEAP and not (self.change or needs_disk)
 
     @property
     def family(self) -> str:
@@ -40,6 +41,9 @@ class Place(msgspec.Struct, frozen=True):
     at_import: bool = False
     files: list[str] = []  # test files whose collection it may change
     tests: list[int] = []  # those that name a value that it changes
+    names: list[str] = []  # of those values
+    writers: list[int] = []  # the probes of the functions that may overwrite one
+    is_written: bool = False  # a test may do so itself
     loaded: bool = False  # whether the file was imported before the tests ran
     broken: str | None = None
     unsure: str | None = None
@@ -48,8 +52,9 @@ class Place(msgspec.Struct, frozen=True):
 class Survey:
     """Tests are known by their number in the suite's order."""
 
-    def __init__(self, tests: Sequence[Test]) -> None:
-        self.tests = tests
+    def __init__(self, tests: Sequence[Test], late_words: Collection[str]) -> None:
+        """`late_words` are those of the project's files that load only when a test runs."""
+        self.tests, self._late_words = tests, set(late_words)
         self.numbers = {test.name: number for number, test in enumerate(tests)}
         self.changers = [number for number, test in enumerate(tests) if test.change]
         self._reaching: dict[int, set[int]] = defaultdict(set)
@@ -69,9 +74,15 @@ class Survey:
     def covering(self, place: Place) -> set[int]:
         if place.at_import and not (place.probes or place.files or place.tests):
             return set(range(len(self.tests)))  # nothing names it, so anything might look it up
+        if self._late_words.intersection(place.names):
+            return set(range(len(self.tests)))
         reaching = (self._reaching.get(probe, ()) for probe in place.probes)
         found = self._always.union(place.tests, *reaching)
         return found | self._importing if place.at_import else found
+
+    def may_be_undone(self, place: Place) -> bool:
+        """Whether one test may put back the value that a later one would fail without."""
+        return place.is_written or any(probe in self._reaching for probe in place.writers)
 
     def sequence(self, covering: Collection[int]) -> list[int]:
         """With each earlier test that leaves something behind, so that all see the usual state."""

@@ -79,9 +79,10 @@ class Trial:
             return Verdict("rejected", "does-not-load", place.broken, "warm")
         stale = {number for file in place.files for number in self._survey.in_file[file]}
         covering = self._survey.covering(place)
+        in_any_order = set() if self._survey.may_be_undone(place) else covering - stale
         return (
-            self._by_scouting(covering - stale)
-            or self._by_likely_killers(covering - stale)
+            self._by_scouting(in_any_order)
+            or self._by_likely_killers(in_any_order)
             or self._by_covering_tests(covering | stale)
             or self._by_whole_suite()
         )
@@ -235,15 +236,18 @@ class Trial:
         return Verdict("killed", "test-failed", name, "warm")
 
     def _context(self, number: int) -> list[int] | None:
-        """The fewest tests after which it passes unmutated, by the path that it takes in order."""
+        """The fewest tests after which it does, unmutated, just what it does in order."""
         if number not in self._known.contexts:
             contexts = (c for c in self._survey.contexts(number) if self._is_as_usual([*c, number]))
             self._known.contexts[number] = next(contexts, None)
         return self._known.contexts[number]
 
     def _is_as_usual(self, tests: list[int]) -> bool:
-        run = self._control(tests)
-        return run.passed and run.hits == self._survey.tests[tests[-1]].hits
+        test, run = self._survey.tests[tests[-1]], self._control(tests, checks=tests[-1:])
+        if not run.passed or run.hits != test.hits:
+            return False
+        is_complete = tests == self._survey.sequence(tests[-1:])
+        return is_complete or run.changes[1] == test.change != UNKNOWN
 
     def _is_trusted(self, family: str) -> bool:
         return self._known.repeated_kills[family] >= _KILLS_TO_EARN_TRUST

@@ -24,6 +24,7 @@ _START_UP_SECONDS = 2
 
 class _Surveyed(msgspec.Struct):
     tests: list[Test] = []
+    late_words: list[str] = []
 
 
 class Warm:
@@ -122,4 +123,6 @@ class Warm:
         began = time.monotonic()
         found = self._server.ask(request, _Surveyed, self._patience)
         self._known.wall = time.monotonic() - began
-        return Survey(found.tests) if found and found.tests and self._server.is_running else None
+        if not (found and found.tests and self._server.is_running):
+            return None
+        return Survey(found.tests, found.late_words)

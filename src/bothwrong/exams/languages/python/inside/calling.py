@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import inspect
+import os
+import sys
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import MethodType
 from typing import Any, NamedTuple
 
 import pytest
+from _pytest.logging import LogCaptureHandler, catching_logs
 
 _HOOKS = ["runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown"]
 _HOOKS += ["runtest_makereport", "pyfunc_call", "fixture_setup"]
@@ -29,8 +34,8 @@ class Call(NamedTuple):
                 return self._result() is None
         except (pytest.skip.Exception, pytest.xfail.Exception):
             return True
-        except BaseException:
-            return False
+        except BaseException as error:
+            return isinstance(error, getattr(sys.modules.get("unittest"), "SkipTest", ()))
 
     def _result(self) -> object:
         values = dict(self.given)
@@ -49,7 +54,7 @@ class Call(NamedTuple):
         try:
             for name in self.fixtures:
                 value_of(name)
-            return self.test(**{name: values[name] for name in self.arguments})
+            return _on_new_instance(self.test)(**{name: values[name] for name in self.arguments})
         finally:
             for generator in reversed(begun):
                 next(generator, None)
@@ -79,6 +84,17 @@ def direct_call(item: pytest.Item) -> Call | None:
     return Call(item.obj, arguments, given, fixtures) if all(fixtures.values()) else None
 
 
+@contextmanager
+def as_under_pytest(item: pytest.Item) -> Iterator[None]:
+    """Code can tell that a test is running, and a log line that cannot be formatted raises."""
+    os.environ["PYTEST_CURRENT_TEST"] = f"{item.nodeid} (call)".replace("\0", "(null)")
+    with ExitStack() as stack:
+        stack.callback(os.environ.pop, "PYTEST_CURRENT_TEST", None)
+        if logs := item.config.pluginmanager.get_plugin("logging-plugin"):
+            stack.enter_context(catching_logs(LogCaptureHandler(), level=logs.log_level))
+        yield
+
+
 def share_doctest_namespace(items: Iterable[pytest.Item]) -> None:
     for item in items:
         known = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
@@ -91,6 +107,12 @@ def has_only_bystanders(config: pytest.Config) -> bool:
     hooks = (getattr(config.hook, f"pytest_{name}") for name in _HOOKS)
     functions = (found.function for hook in hooks for found in hook.get_hookimpls())
     return all(str(function.__module__).partition(".")[0] in _BYSTANDERS for function in functions)
+
+
+def _on_new_instance(test: Any) -> Any:
+    """An earlier call may have left something on the one that pytest made."""
+    is_bound = type(test) is MethodType and not isinstance(test.__self__, type)
+    return MethodType(test.__func__, type(test.__self__)()) if is_bound else test
 
 
 def _doctest_namespace() -> dict[str, object]:

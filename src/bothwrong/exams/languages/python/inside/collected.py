@@ -17,9 +17,11 @@ import pytest
 
 from . import plugin
 from .grafting import BrokenImportError
+from .hidden import note_seeding
 from .locating import Located, Locator
 from .observing import Observer
 from .probing import take_hits
+from .recollecting import FIRST_MARKS
 from .running import TestRunner
 from .scouting import Scout
 from .serving import Channel, run_pytest
@@ -40,6 +42,7 @@ class Server:
         self._channel = Channel(job["sandboxed"])
         self._observer = Observer(self._project, job["targets"], os.environ["TMPDIR"])
         self._located: Located | None = None
+        note_seeding()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
@@ -49,6 +52,10 @@ class Server:
                 yield
         else:
             yield
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        item.stash[FIRST_MARKS] = list(item.own_markers)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
@@ -81,6 +88,7 @@ class Server:
             tidy: Scout(self._channel, self._observer, self._runner, tidy) for tidy in (True, False)
         }
         session.config.pluginmanager.register(self._runner)
+        session.config.pluginmanager.register(self._runner.fixtures)
         gc.freeze()
 
     def _names(self) -> list[str]:
@@ -98,7 +106,8 @@ class Server:
             return {"unsure": str(error), "loaded": self._project + path in self._observer.targets}
         files = sorted(os.path.relpath(file, self._project) for file in found.files)
         reach = {"probes": sorted(found.probes), "files": files, "tests": sorted(found.tests)}
-        return {**reach, "at_import": found.at_import, "loaded": True}
+        values = {"names": sorted(found.names), **self._locator.writers(found)}
+        return {**reach, **values, "at_import": found.at_import, "loaded": True}
 
     def _scout(self, tests: list[int], limit: float, tidy: bool) -> dict[str, Any]:
         assert self._located

@@ -18,7 +18,7 @@ from .target import Target
 SHARED = "<shared>"  # a conftest, a plugin or a module that is not a test
 _SPAWNS = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"}
 _ALTERS = {"os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.symlink", "os.link", "os.chmod"}
-_EVENTS = {"open", "object.__getattr__", "sqlite3.connect", *_SPAWNS, *_ALTERS}
+_EVENTS = {"open", "exec", "object.__getattr__", "sqlite3.connect", *_SPAWNS, *_ALTERS}
 _WRITING = os.O_WRONLY | os.O_RDWR
 _FETCHERS = {"linecache", "tokenize", "inspect", "pathlib", "io", "codecs"}
 _ONLY_SHOW = {"_pytest", "doctest", "warnings", "_py_warnings", "traceback", "logging", None}
@@ -29,6 +29,7 @@ class Observer:
     def __init__(self, project: str, paths: list[str], scratch: str) -> None:
         self.targets: dict[str, Target] = {}  # by file name, once imported
         self.early: dict[str, set[int]] = defaultdict(set)  # hits before any test, by their owner
+        self.late: set[str] = set()  # the project's files that the tests import or run
         self.active = True
         self.spawns = 0
         self.reads_source = self.writes_files = self.reloads = False
@@ -97,6 +98,10 @@ class Observer:
         subject = arguments[0] if arguments else None
         if event in _SPAWNS:
             self.spawns += 1
+        elif event == "exec":
+            file = getattr(subject, "co_filename", "")
+            if not self._collecting and file.startswith(self.project):
+                self.late.add(file)
         elif event == "object.__getattr__":
             if type(subject) is FunctionType and arguments[1] in _SIGNATURE:
                 self._inspected(subject)

@@ -1,9 +1,11 @@
-"""Tells whether a change at import could reach anything outside the project, unseen."""
+"""Tells whether a change at import could reach anything outside its module, unseen."""
 
 from __future__ import annotations
 
 import ast
 import builtins
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,16 +21,20 @@ _PURE = {
     "textwrap", "types", "typing", "typing_extensions", "unicodedata", "_functools", "_bisect",
 }  # fmt: skip
 _IMPURE_BUILTINS = {"open", "exec", "eval", "setattr", "delattr", "globals", "vars", "__import__"}
+_FIELD = re.compile(r"[.\[(](\w+)")  # as in "{0.name}", "%(name)s" or "owner.name"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class Purity:
-    def __init__(self, target: Target, project_modules: set[str], hits: set[int]) -> None:
-        """`hits` are the probes that the import ran."""
+    def __init__(
+        self, target: Target, project_modules: set[str], others: list[Any], hits: set[int]
+    ) -> None:
+        """`others` are the other modules' values, and `hits` the probes that the import ran."""
+        self._foreign = {id(value) for value in _stores(others, project_modules)}
         self._filename, self._hits = target.filename, hits
         self._namespace, self._own = vars(target.modules[0]), project_modules
         self._reaching: list[tuple[tuple[int, int], set[str]]] = []
-        self.unprobed: set[str] = set()  # names that lambdas outside any function use
+        self.unprobed: set[str] = set()  # names that lambdas and strings outside any function use
         for statement, parts in _run_at_import(target.compiler.parse().body, []):
             nodes = [node for part in parts for node in ast.walk(part)]
             names, is_pure = self._reach(_names(nodes))
@@ -36,6 +42,7 @@ class Purity:
                 self._reaching.append((target.compiler.span(statement), names))
             lazy = (node for node in nodes if isinstance(node, (ast.Lambda, ast.GeneratorExp)))
             self.unprobed |= _names(inner for node in lazy for inner in ast.walk(node))
+            self.unprobed |= _fields(statement, nodes)
 
     def contains(self, edit: tuple[int, int], new_names: set[str], changed: set[str]) -> bool:
         """Whether no statement that may reach outside is edited, or uses a changed name."""
@@ -55,6 +62,7 @@ class Purity:
             if id(value) in seen:
                 continue
             seen.add(id(value))
+            is_pure = is_pure and id(value) not in self._foreign
             if _home(value) not in self._own or isinstance(value, ModuleType):
                 is_pure = is_pure and _is_pure(value)
                 waiting += _wrapped(value)
@@ -77,8 +85,38 @@ class Purity:
         return found + [getattr(builtins, name) for name in names & _IMPURE_BUILTINS]
 
 
+def _stores(values: list[Any], project_modules: set[str]) -> Iterator[object]:
+    """Writing to one of these a second time may change nothing, and so go unseen."""
+    classes = [v for v in values if issubclass(type(v), type) and _home(v) in project_modules]
+    for value in (*values, *(member for kind in classes for member in vars(kind).values())):
+        is_instance = not issubclass(type(value), type) and _home(type(value)) in project_modules
+        if is_instance or issubclass(type(value), (dict, list, set, deque)):
+            yield value
+
+
 def used_names(code: CodeType) -> set[str]:
-    return set().union(*map(_own_names, family(code)))
+    """With those that a template or a class pattern looks up."""
+    names: set[str] = set().union(*map(_own_names, family(code)))
+    constants = [c for inner in family(code) for c in inner.co_consts[_is_documented(inner) :]]
+    members = [member for c in constants if type(c) in (tuple, frozenset) for member in c]
+    texts = [text for text in (*constants, *members) if isinstance(text, str)]
+    return names.union(texts, *map(_FIELD.findall, texts))
+
+
+def _is_documented(code: CodeType) -> bool:
+    """A docstring is the first constant. One of a single line may be taken for a template."""
+    return any(isinstance(first, str) and "\n" in first for first in code.co_consts[:1])
+
+
+def _fields(statement: ast.stmt, nodes: list[ast.AST]) -> set[str]:
+    """The attributes that a template or an `attrgetter` of this statement may look up."""
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+        return set()
+    values = (node.value for node in nodes if isinstance(node, ast.Constant))
+    texts = [value for value in values if isinstance(value, str)]
+    if "attrgetter" in _names(nodes):
+        return {name for text in texts for name in text.split(".")}
+    return {name for text in texts if "{" in text or "%(" in text for name in _FIELD.findall(text)}
 
 
 def _own_names(code: CodeType) -> set[str]:

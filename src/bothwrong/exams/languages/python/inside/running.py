@@ -6,14 +6,22 @@ import gc
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pytest
 
-from .calling import DOCTEST_NAMESPACE, direct_call, has_only_bystanders, share_doctest_namespace
-from .probing import HITS, take_hits
-from .state import UNKNOWN, Watch
+from .calling import (
+    DOCTEST_NAMESPACE,
+    as_under_pytest,
+    direct_call,
+    has_only_bystanders,
+    share_doctest_namespace,
+)
+from .fixtures import SharedFixtures
+from .probing import take_hits
+from .recollecting import collect_anew
+from .state import Watch
 
 _REPEATS = 2
 
@@ -24,13 +32,10 @@ class TestRunner:
     def __init__(self, session: pytest.Session, watch: Watch, may_call: bool) -> None:
         self.items, self._hook, self.watch = session.items, session.config.hook, watch
         share_doctest_namespace(self.items)
-        watch.settle(DOCTEST_NAMESPACE)
+        watch.settle(DOCTEST_NAMESPACE, *map(_parameters, self.items))
         may_call = may_call and has_only_bystanders(session.config)
         self.calls = [direct_call(item) if may_call else None for item in self.items]
-        self.fixture_hits: dict[str, set[int]] = {}  # of fixtures that tests share
-        self.handles: set[str] = set()  # those that hold what the watch cannot see into
-        self.pending: str | None = None  # a change seen just before a shared fixture was set up
-        self.watching = False
+        self.fixtures = SharedFixtures(watch)
         self._failed = self._stray_error = False
         self._is_read = False  # no test has run since the state was last read
         self._stretch: Callable[[], None] | None = None
@@ -39,27 +44,23 @@ class TestRunner:
             _without_tracebacks(item)
 
     def begin(self, case_limit: float, watching: bool) -> None:
-        self._limit, self.watching, self._failed = case_limit, watching, False
+        self._limit, self.fixtures.watching, self._failed = case_limit, watching, False
         self._is_read = False
         take_hits()
 
     def collect_again(self, files: set[str], numbers: Sequence[int]) -> bool:
         """Imports these tests' files anew. False unless that gives the same tests as before."""
         stale = {n: self.items[n] for n in numbers if str(self.items[n].path) in files}
-        nodes = dict.fromkeys(item.getparent(pytest.Module) for item in stale.values())
-        for node in nodes:
-            sys.modules.pop(getattr(node and node.obj, "__name__", ""), None)
-        made = [type(n).from_parent(n.parent, path=n.path) for n in nodes if n and n.parent]
-        found = {item.nodeid: item for node in made for item in node.session.genitems(node)}
+        found = collect_anew(stale.values())
         usual = {item.nodeid for item in self.items if str(item.path) in files}
         if not {item.nodeid for item in stale.values()} <= set(found) <= usual:
             return False
         for number, old in stale.items():
             self.items[number] = new = _without_tracebacks(found[old.nodeid])
-            new.own_markers = old.own_markers  # a conftest may have added some
             self.calls[number] = self.calls[number] and direct_call(new)
-        if made:
-            self.watch.settle(*(vars(node.obj) for node in made if node.obj))
+        if found:
+            modules = dict.fromkeys(getattr(item, "module", None) for item in found.values())
+            self.watch.settle(*map(vars, filter(None, modules)), *map(_parameters, found.values()))
         return True
 
     def run(
@@ -71,11 +72,13 @@ class TestRunner:
         """
         self._note_stray_errors()
         changes: list[str | None] = []
-        at = 0
+        at, in_a_gap = 0, None
         while at < len(numbers):
             number = numbers[at]
             if number in checks:
                 changes.append(self.changes())
+            elif self._follows_gap(numbers, at):
+                in_a_gap = in_a_gap or self.changes()
             if at == len(numbers) - 1:
                 take_hits()  # those of the last test are wanted by themselves
             at, passed = self._advance(numbers, at, real, checks)
@@ -83,8 +86,8 @@ class TestRunner:
                 return {"failed": numbers[at - 1]}
             if number in checks:
                 changes.append(self._follow() if number in context else self.changes())
-        if self.watching:
-            changes.append(self.changes())
+        if self.fixtures.watching:
+            changes.append(self.changes() or in_a_gap)
             gc.collect()
         return {"changes": changes, "stray_error": self._stray_error}
 
@@ -92,10 +95,19 @@ class TestRunner:
         """Repeats a direct call that failed, then makes it on the original."""
         fails = not any(self._passes(number) for _ in range(_REPEATS))
         undo()
-        left = self.changes()
+        left = self.left_by_calls()
         take_hits()
         passes = self._passes(number)
-        return {"is_steady": fails and passes, "changes": [left], "hits": sorted(take_hits())}
+        hits = sorted(take_hits())
+        return {
+            "is_steady": fails and passes,
+            "changes": [left, self.left_by_calls()],
+            "hits": hits,
+        }
+
+    def left_by_calls(self) -> str | None:
+        DOCTEST_NAMESPACE.clear()  # fixtures fill it for every test, and no doctest has run
+        return self.changes()
 
     def one(self, number: int, following: int | None) -> bool:
         """Through pytest and every plugin."""
@@ -109,17 +121,16 @@ class TestRunner:
         if self._is_read:
             return None
         self._is_read = True
-        return self._read()
-
-    def _read(self) -> str | None:
-        pending, self.pending = self.pending, None
-        latest = self.watch.changes()
-        return UNKNOWN if pending and latest else pending or latest
+        return self.fixtures.changes()
 
     def _follow(self) -> str | None:
-        self.pending, self._is_read = None, True
+        self.fixtures.pending, self._is_read = None, True
         self.watch.follow()
         return None
+
+    def _follows_gap(self, numbers: Sequence[int], at: int) -> bool:
+        """The tests left out there could see what a later test clears away."""
+        return self.fixtures.watching and at > 0 and numbers[at] != numbers[at - 1] + 1
 
     def _advance(
         self, numbers: Sequence[int], at: int, real: set[int], checks: set[int]
@@ -131,9 +142,9 @@ class TestRunner:
             later = (numbers[p] for p in range(at + 1, len(numbers)) if not is_direct(p))
             return at + 1, self.one(numbers[at], next(later, None))
         end = at + 1
-        while (
-            end < len(numbers) - 1 and is_direct(end) and not checks & {numbers[at], numbers[end]}
-        ):
+        while end < len(numbers) - 1 and is_direct(end) and not self._follows_gap(numbers, end):
+            if checks & {numbers[at], numbers[end]}:
+                break
             end += 1
         done = self._call_directly(numbers[at:end])
         return at + done, not self._failed
@@ -169,34 +180,19 @@ class TestRunner:
         sys.unraisablehook = threading.excepthook = note
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_protocol(self) -> bool | None:
+    def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
         if not self._stretch:
             return None
-        self._stretch()
+        with as_under_pytest(item):
+            self._stretch()
         return True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._failed = self._failed or report.failed
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
-        """What a shared fixture does belongs to every test that uses it, not to the first."""
-        if not self.watching or fixturedef.scope == "function" or _is_built_in(fixturedef):
-            yield
-            return
-        self.pending, before = self._read(), take_hits()
-        outcome = yield
-        hits = take_hits()
-        self.fixture_hits.setdefault(fixturedef.argname, set()).update(hits)
-        HITS.update(before, hits)
-        if not outcome.excinfo and self.watch.settle(outcome.get_result()):
-            self.handles.add(fixturedef.argname)
 
-
-def _is_built_in(fixturedef: Any) -> bool:
-    """Those that call a test class's own set-up methods are the project's, in effect."""
-    own = str(fixturedef.func.__module__).partition(".")[0] in ("_pytest", __package__)
-    return own and not fixturedef.argname.startswith(("_unittest", "_xunit"))
+def _parameters(item: pytest.Item) -> object:
+    return getattr(getattr(item, "callspec", None), "params", None)
 
 
 def _without_tracebacks(item: pytest.Item) -> pytest.Item:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import marshal
 from typing import Any
 
-from .calling import DOCTEST_NAMESPACE
 from .locating import Located
 from .observing import Observer
 from .running import TestRunner
@@ -43,14 +42,9 @@ class Scout:
         undoing = Located(target, functions, grafts, set(), False, set(), set()).install()
         self._runner.begin(limit, watching=False)
         result = self._runner.run(tests, set(), set(), set())
-
-        def undo() -> None:
-            undoing.install()
-            DOCTEST_NAMESPACE.clear()  # fixtures fill it for every test, and no doctest runs here
-
         if "failed" in result:
-            result.update(self._runner.look_again(result["failed"], undo))
+            result.update(self._runner.look_again(result["failed"], undoing.install))
         else:
-            undo()
-            result["changes"] = [self._runner.changes()]
+            undoing.install()
+            result["changes"] = [self._runner.left_by_calls()]
         return result

@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .hidden import keeping_seed
+
 
 class Forked(NamedTuple):
     result: Any  # None if it ended with no answer
@@ -52,6 +54,7 @@ class Channel:
     def spawn(self, work: Callable[[], None]) -> int:
         """A fork, in a process group of its own."""
         leave = os._exit  # a test may patch it
+        keep_seed = keeping_seed()
         if child := os.fork():
             with suppress(ProcessLookupError, PermissionError):
                 os.setpgid(child, child)
@@ -61,6 +64,7 @@ class Channel:
             os.setpgid(0, 0)
             self._requests.close()
             self._replies.close()
+            keep_seed()
             work()
             leave(0)
         finally:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import gc
 import hashlib
-import os
 import pickle
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import is_
 from types import CodeType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
+from weakref import WeakValueDictionary
 
+from .hidden import Token, ambient, read, reader_for
 from .serving import is_within
 
 LEAVES = {type(None), bool, int, float, complex, str, bytes, range, type(...), re.Pattern}
@@ -25,7 +26,7 @@ _MACHINERY |= {"_frozen_importlib", "_frozen_importlib_external", "__future__", 
 _HANDLES = {"_io", "io", "socket", "sqlite3", "pathlib", "py", "tempfile", "subprocess", "mmap"}
 _HANDLES |= {"numpy", "itertools", "random", "_thread", "threading"}
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
-_working_folder = os.getcwd  # a test may patch it
+_NAMED = (type, type(len), type(str.lower), type(int.__add__))
 _GROUP, _MOST_OBJECTS = 64, 300_000
 UNKNOWN = "unknown"  # a change that cannot be described, and so equals no other
 
@@ -40,7 +41,10 @@ class Watch:
         self._modules: set[str] = set()  # the project's
         self._every_module: set[str] = set()
         self._imported = self._count = 0
-        self._ambient = _ambient()
+        self._hidden: list[tuple[Callable[[Any], object], object]] = []
+        self._readings: list[object] = []  # the latest of each of those
+        self._ambient = ambient()
+        self.handles = 0  # how many it has met
         for unwatched in (sys.modules, vars(sys.modules["builtins"])):
             self._labels[id(unwatched)] = (0, unwatched)
         self._absorb(self._new_modules(), None)
@@ -51,27 +55,37 @@ class Watch:
             return UNKNOWN
         story: list[str] = []
         self._absorb([*self._changed(), *self._new_modules()], story)
-        if self._ambient != (ambient := _ambient()):
-            self._ambient = ambient
-            story.append(repr(ambient))
+        readings = self._read_again()
+        story += map(repr, readings.items())
+        if self._ambient != (now := ambient()):
+            self._ambient = now
+            story.append(repr(now))
+        if Token in map(type, readings.values()):
+            return UNKNOWN
         told = "\0".join(story).replace(self._workspace, "")
         return hashlib.sha256(ascii(told).encode()).hexdigest()[:16] if story else None
 
     def follow(self) -> None:
         """As `changes`, for a change whose digest nobody needs."""
         self._absorb([*self._changed(), *self._new_modules()], None)
-        self._ambient = _ambient()
+        self._read_again()
+        self._ambient = ambient()
 
     def has_changed(self) -> bool:
         """Of the modules alone, whatever has become of the environment."""
-        return len(self._labels) > _MOST_OBJECTS or bool(self._changed())
+        return len(self._labels) > _MOST_OBJECTS or bool(self._changed() or self._read_again())
 
-    def settle(self, *values: object) -> bool:
-        """Accept the present state, and watch these too. Returns whether they hold a handle."""
+    def settle(self, *values: object) -> None:
+        """Accept the present state, and watch these too."""
         count = self._count
-        kinds = self._absorb([*self._changed(), *self._new_modules(), values], None, label=False)
-        self._count, self._ambient = count, _ambient()
-        return any(str(kind.__module__).partition(".")[0] in _HANDLES for kind in kinds)
+        self._absorb([*self._changed(), *self._new_modules(), values], None, label=False)
+        self._read_again()
+        self._count, self._ambient = count, ambient()
+
+    def _read_again(self) -> dict[int, object]:
+        before, self._readings = self._readings, [read(*hidden) for hidden in self._hidden]
+        pairs = zip(self._hidden, before, self._readings)
+        return {self._labels[id(value)][0]: new for (_, value), old, new in pairs if old != new}
 
     def _changed(self) -> list[object]:
         changed = []
@@ -100,18 +114,16 @@ class Watch:
             self._labels[id(registry)] = (0, registry)
         return list(found.values())
 
-    def _absorb(
-        self, roots: list[object], story: list[str] | None, label: bool = True
-    ) -> set[type]:
+    def _absorb(self, roots: list[object], story: list[str] | None, label: bool = True) -> None:
         """Walks from the roots through all that is new, telling what it finds."""
         watched: list[object] = [r for r in roots if self._is_new(r, label) and type(r) is dict]
-        kinds, waiting = set(), list(roots)
+        waiting = list(roots)
         while waiting and len(self._labels) <= _MOST_OBJECTS:
             parent = waiting.pop()
             held = contents(parent)
             for child in held:
                 if not _is_constant(child) and self._is_new(child, label):
-                    kinds.add(type(child))
+                    self._look_into(child, story)
                     if self._is_open(child):
                         waiting.append(child)
                         watched += _mutable_part(child)
@@ -120,7 +132,14 @@ class Watch:
         for start in range(0, len(watched), _GROUP):
             group = watched[start : start + _GROUP]
             self._groups.append((group, gc.get_referents(*group), [*map(gc.get_referents, group)]))
-        return kinds
+
+    def _look_into(self, value: object, story: list[str] | None) -> None:
+        self.handles += str(type(value).__module__).partition(".")[0] in _HANDLES
+        if reader := reader_for(value):
+            self._hidden.append((reader, value))
+            self._readings.append(read(reader, value))
+            if story is not None:
+                story.append(repr(self._readings[-1]))
 
     def _is_new(self, value: object, label: bool) -> bool:
         if id(value) in self._labels:
@@ -135,14 +154,16 @@ class Watch:
             return str(value.__module__) in self._modules
         top = str(kind.__module__).partition(".")[0]
         is_patcher = (kind.__module__, kind.__name__) == ("unittest.mock", "_patch")
-        return not (issubclass(kind, _SEALED) or top in _MACHINERY or is_patcher)
+        is_closed = issubclass(kind, _SEALED) or top in _MACHINERY or is_patcher
+        return not is_closed or kind is WeakValueDictionary
 
     def _name(self, value: object) -> str:
         if _is_constant(value):
             return leaf(value)
         if type(value) is CodeType:  # a lambda has no probe to tell which later tests run it
-            return ascii((value.co_code, value.co_consts)) if "<" in value.co_name else ""
-        return str(self._labels.get(id(value), (0,))[0])
+            body = (value.co_code, value.co_consts) if "<" in value.co_name else ()
+            return ascii((value.co_name, value.co_firstlineno, body))
+        return f"{self._labels.get(id(value), (0,))[0]} {_title(value)}"
 
 
 def contents(value: Any) -> list[Any]:
@@ -177,8 +198,16 @@ def _is_constant(value: Any) -> bool:
     return kind in LEAVES or (kind is tuple and LEAVES.issuperset(map(type, value)))
 
 
+def _title(value: Any) -> str:
+    """Tells apart what the walk does not enter, such as two classes of a library."""
+    if type(value) is ModuleType:
+        return str(vars(value).get("__name__"))
+    return value.__qualname__ if issubclass(type(value), _NAMED) else ""
+
+
 def _inner_value(value: object, held: list[object]) -> str:
-    return opaque(value) if all(part is type(value) for part in held) else ""
+    is_scalar = issubclass(type(value), (str, bytes, int, float))
+    return opaque(value) if is_scalar or all(part is type(value) for part in held) else ""
 
 
 def _mutable_part(value: object) -> Iterable[object]:
@@ -194,9 +223,3 @@ def _differs(container: object, now: list[object], before: list[object]) -> bool
     if type(container) is not dict or len(now) != len(before):
         return True
     return sorted(map(id, now)) != sorted(map(id, before))
-
-
-def _ambient() -> tuple[object, ...]:
-    environment = dict(getattr(os.environ, "_data", os.environ))
-    environment.pop(b"PYTEST_CURRENT_TEST", None)
-    return sorted(environment.items()), list(sys.path), _working_folder()

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import linecache
 import os
 import threading
 from collections.abc import Iterator
+from math import inf
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from .compiling import Compiler
 from .observing import Observer
 from .plugin import cpu_seconds
 from .probing import take_hits
 from .running import TestRunner
 from .state import UNKNOWN
+from .words import words_in
 
 # Added to each target on disk, so that any other Python that imports it tells which functions run.
 _INFORMER = """
@@ -28,7 +33,7 @@ def inform(log, pid, path, file):
             seen.add(line)
             write(out, b"%d %d\\n" % (path, line))
         outer and outer(frame, event, argument)
-    os.write(out, b"%d 0\\n" % path)
+    os.write(out, b"%d 0\\n" % os.getpid())
     sys.setprofile(see)
     threading.setprofile(see)
 inform(*given)
@@ -53,11 +58,12 @@ class Surveyor:
                     return {"failed": number}
                 tests.append(test)
         for item, test in zip(runner.items, tests):
-            fixtures = getattr(item, "fixturenames", ())
-            shared = (runner.fixture_hits.get(name, ()) for name in fixtures)
+            fixtures = runner.fixtures.used_by(item)
+            shared = (runner.fixtures.hits.get(name, ()) for name in fixtures)
             test["reaches"] = sorted(set(test["reaches"]).union(*shared))
-            test["change"] = UNKNOWN if runner.handles.intersection(fixtures) else test["change"]
-        return {"tests": tests}
+            test["change"] = UNKNOWN if runner.fixtures.handles & fixtures else test["change"]
+        late = (path.read_bytes() for path in map(Path, self._observer.late) if path.is_file())
+        return {"tests": tests, "late_words": sorted(set().union(*map(words_in, late)))}
 
     def _observe(self, number: int, following: int | None, log: Any) -> dict[str, Any] | None:
         observer, threads, began = self._observer, threading.active_count(), cpu_seconds()
@@ -67,7 +73,7 @@ class Surveyor:
         observer.active = False
         cpu, hits = cpu_seconds() - began, take_hits()
         told = [tuple(map(int, line.split())) for line in log.read().splitlines()]
-        imports = sum(line == 0 for _, line in told)
+        imports = len({process for process, line in told if not line})
         unseen = observer.spawns > imports or _has_children()
         lasting = threading.active_count() > threads or _has_children() or self._wrote_files()
         change = self._runner.changes()
@@ -92,19 +98,33 @@ class Surveyor:
         return observer.writes_files or before != self._on_disk
 
     def _probes_told(self, told: list[tuple[int, ...]]) -> Iterator[int]:
-        for number, line in told:
+        for number, line in filter(itemgetter(1), told):
             target = self._targets[number]
-            at = target.compiler.offset(line) if line else -1
+            at = target.compiler.offset(line)
             for piece in target.compiler.pieces:
                 if piece.start <= at < piece.end:
                     yield from target.probed.probes(piece)
 
     def _plant_informers(self) -> None:
+        """In all targets or none. With none, each test that starts a program always counts."""
         self._log.touch()
-        for number, target in enumerate(self._targets):
+        places = [_room_for_informer(target.compiler) for target in self._targets]
+        for number, (target, at) in enumerate(zip(self._targets, places if all(places) else ())):
             given = f"({str(self._log)!a}, {os.getpid()}, {number}, __file__)"
-            with Path(target.filename).open("ab") as file:
-                file.write(f"\nexec({_INFORMER!a}, {{'given': {given}}})\n".encode())
+            informer = f"exec({_INFORMER!a}, {{'given': {given}}})".encode()
+            source = target.compiler.source
+            Path(target.filename).write_bytes(source[:at] + informer + source[at:])
+
+
+def _room_for_informer(compiler: Compiler) -> int | None:
+    """An empty line ahead of every function, since some run at import or as the main program."""
+    body, first = compiler.parse().body, min((p.start for p in compiler.pieces), default=inf)
+    for before, after in zip(body, body[1:]):
+        if not (isinstance(after, ast.ImportFrom) and after.module == "__future__"):
+            at = compiler.offset((before.end_lineno or before.lineno) + 1)
+            if before.end_lineno != after.lineno and at < first and compiler.source[at] in b"\r\n":
+                return at
+    return None
 
 
 def _stamps(top: str) -> set[tuple[Path, int]]:

@@ -54,6 +54,12 @@ class Target:
     def functions(self, piece: Piece) -> list[FunctionType]:
         return self._live.get(id(function_in(self.probed.module, piece)), [])
 
+    def check_probed(self, piece: Piece) -> None:
+        running = function_in(self.probed.module, piece)
+        for code in family(running) if running else ():
+            if id(code) in (self._live if code.co_name == "<lambda>" else self._suspended):
+                raise UnsureError("it has made a generator or a lambda, which runs with no probe")
+
     def swap(self, piece: Piece, mutated: CodeType) -> list[tuple[FunctionType, CodeType]]:
         """The new code for the function, and for each closure that it has made so far."""
         running = function_in(self.probed.module, piece)
@@ -62,9 +68,7 @@ class Target:
         if (running.co_flags ^ mutated.co_flags) & _KIND:
             raise UnsureError("the kind of function changes")
         old, new = list(family(running)), list(family(mutated))
-        lambdas = {id(code) for code in old if code.co_name == "<lambda>"}
-        if self._suspended.intersection(map(id, old)) or lambdas.intersection(self._live):
-            raise UnsureError("it has made a generator or a lambda, which runs with no probe")
+        self.check_probed(piece)
         if not any(id(code) in self._live for code in old[1:]):
             old, new = old[:1], new[:1]
         if list(map(_shape, old)) != list(map(_shape, new)):

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ import pytest
 from .observing import SHARED
 
 _WORD = re.compile(r"\w+")
+_WRITES = re.compile(
+    rb"\bglobal ([\w, ]+)|(?<!self)\.(\w+) *=(?!=)|\b(\w+)(?:(?:\[[^\]\n]*\])+ *=(?!=)"
+    rb"|\.(?:update|clear|setdefault|add|append|extend|insert|pop|remove|discard)\()"
+)
 
 
 class _Split(NamedTuple):
@@ -24,6 +29,12 @@ class _Split(NamedTuple):
 
 def words_in(source: bytes) -> list[str]:
     return _WORD.findall(source.decode(errors="replace"))
+
+
+@lru_cache(maxsize=None)
+def written_in(source: bytes) -> set[str]:
+    """The names of the variables, attributes and tables that it may give other values."""
+    return {word for found in _WRITES.findall(source) for word in words_in(b" ".join(found))}
 
 
 class Words:
@@ -53,6 +64,17 @@ class Words:
         early, in_tests = self._splits[file]
         naming = (self._tests[file][test] for test, words in in_tests.items() if words & names)
         return None if early & names else {number for cases in naming for number in cases}
+
+    def tests_that_may_name(self, names: set[str]) -> set[int]:
+        found: set[int] = set()
+        for file in self.files_naming(names).intersection(self._tests):
+            tests = self.tests_naming(file, names)
+            found.update(*(self._tests[file].values() if tests is None else [tests]))
+        return found
+
+    def is_written_by_tests(self, names: set[str]) -> bool:
+        files = self.files_naming(names).intersection(self._tests)
+        return any(names & written_in(self._sources[file]) for file in files)
 
     def is_imported_by_another(self, file: str) -> bool:
         return bool(self.files_naming({Path(file).stem}) - {file})
