@@ -259,3 +259,11 @@ def test_the_default_gives_the_verdict_of_a_fresh_run(graded, case):
     lib, tests, (search, replace, expected), *others = CASES[case]
     (one,) = graded(project(lib, tests, *others), (search, replace)).mutants
     assert one.status == expected
+
+
+def test_a_parameter_that_another_mutant_altered_kills_nothing(graded):
+    """The first mutant sorts the list, and the second would fail only on a sorted one."""
+    lib = "def f(xs):\n    len(xs)\n    return max(xs)"
+    tests = "@pytest.mark.parametrize('xs', [[2, 1]])\ndef test_a(xs): assert lib.f(xs) == 2"
+    result = graded(project(lib, tests), ("len(xs)", "xs.sort()"), ("max(xs)", "xs[0]"))
+    assert [one.status for one in result.mutants] == ["survived", "survived"]

@@ -4,6 +4,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import count
 
 import msgspec
@@ -11,6 +12,14 @@ import msgspec
 UNKNOWN = "unknown"  # a change that equals no other
 _GUESSES = 8
 _CHEAP = 0.02  # CPU seconds through pytest, most of which a direct call saves
+
+
+class Likeness(IntEnum):
+    """How like its turn in the whole suite a test's run is, with other tests left out."""
+
+    NONE = 0
+    PATH = 1  # it passes by the same statements
+    STATE = 2  # and leaves the same behind
 
 
 class Test(msgspec.Struct, frozen=True):
@@ -125,7 +134,7 @@ class Knowledge:
     surveyed: bool = False
     wall: float = 0  # seconds that the survey took
     survey: Survey | None = None  # None if the short way is closed to this project
-    contexts: dict[int, list[int] | None] = field(default_factory=dict)
+    likenesses: dict[tuple[int, ...], Likeness] = field(default_factory=dict)
     controls: dict[tuple[str, ...], bool] = field(default_factory=dict)
     repeated_kills: Counter[str] = field(default_factory=Counter)
     untidy: set[str] = field(default_factory=set)  # test functions that leave state when run early

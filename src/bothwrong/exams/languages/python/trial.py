@@ -8,7 +8,7 @@ import msgspec
 
 from bothwrong.exams.languages.base import Run
 from bothwrong.exams.languages.python.fresh import OUT_OF_TIME
-from bothwrong.exams.languages.python.survey import UNKNOWN, Knowledge, Place, Survey
+from bothwrong.exams.languages.python.survey import UNKNOWN, Knowledge, Likeness, Place, Survey
 from bothwrong.exams.mutants import Mutant, Verdict
 from bothwrong.exams.source import Source
 
@@ -121,7 +121,8 @@ class Trial:
         guesses = self._survey.likely_killers(covering, self._neighbours)
         if not guesses or len(guesses) == len(self._survey.sequence(covering)):
             return None
-        sequence = sorted({*guesses, *(n for g in guesses for n in self._context(g) or ())})
+        needed = (n for guess in guesses for n in self._context(guess, Likeness.PATH) or ())
+        sequence = sorted({*guesses, *needed})
         return self._kill(self._run(sequence), sequence)
 
     def _by_collecting_again(self) -> Verdict:
@@ -171,7 +172,8 @@ class Trial:
         prefix = everything[: result.failed + 1]
         if self._forks.run(self._source, self._text, prefix, prefix).failed != result.failed:
             raise UnsureError("a failure did not repeat")
-        if self._context(result.failed) is None and not self._control(prefix).passed:
+        has_control = self._context(result.failed, Likeness.PATH) is not None
+        if not has_control and not self._control(prefix).passed:
             raise UnsureError("the original fails there too")
         return self._killed_by(self._survey.tests[result.failed].name)
 
@@ -181,11 +183,23 @@ class Trial:
             return None
         if (killer := result.failed) is None:
             return self._out_of_time(result, sequence)
+        if verdict := self._confirmed(killer, sequence):
+            self._survey.note_kill(killer, self._neighbours)
+        return verdict
+
+    def _confirmed(self, killer: int, sequence: list[int]) -> Verdict | None:
         if (context := self._context(killer)) is None:
             return None
-        if not self._fails_again([*context, killer], sequence):
+        tests, test = [*context, killer], self._survey.tests[killer]
+        if tests == sequence[: len(tests)] and self._is_trusted(test.family):
+            return self._killed_by(test.name)
+        again = self._forks.run(self._source, self._text, tests, {*self._known.real, killer})
+        if again.failed is not None and again.failed < killer:
+            return self._confirmed(again.failed, tests)
+        if again.failed != killer:
             return self._not_repeated(killer, was_alone=[killer] == sequence[:1])
-        return self._noted(killer)
+        self._known.repeated_kills[test.family] += 1
+        return self._killed_by(test.name)
 
     def _noted(self, killer: int) -> Verdict:
         self._survey.note_kill(killer, self._neighbours)
@@ -193,14 +207,6 @@ class Trial:
 
     def _is_proven(self, killer: int, result: Result) -> bool:
         return result.is_steady and result.hits == self._survey.tests[killer].hits
-
-    def _fails_again(self, tests: list[int], sequence: list[int]) -> bool:
-        killer, family = tests[-1], self._survey.tests[tests[-1]].family
-        if tests == sequence[: len(tests)] and self._is_trusted(family):
-            return True
-        again = self._forks.run(self._source, self._text, tests, {*self._known.real, killer})
-        self._known.repeated_kills[family] += again.failed == killer
-        return again.failed == killer
 
     def _not_repeated(self, number: int, was_alone: bool) -> Verdict | None:
         """After other tests, their order may be the cause. Alone, it is flaky or needs pytest."""
@@ -235,19 +241,21 @@ class Trial:
             raise UnsureError("a flaky test failed")
         return Verdict("killed", "test-failed", name, "warm")
 
-    def _context(self, number: int) -> list[int] | None:
-        """The fewest tests after which it does, unmutated, just what it does in order."""
-        if number not in self._known.contexts:
-            contexts = (c for c in self._survey.contexts(number) if self._is_as_usual([*c, number]))
-            self._known.contexts[number] = next(contexts, None)
-        return self._known.contexts[number]
+    def _context(self, number: int, least: Likeness = Likeness.STATE) -> list[int] | None:
+        """The fewest tests after which it does, unmutated, what it does in order."""
+        contexts = self._survey.contexts(number)
+        return next((c for c in contexts if self._likeness((*c, number)) >= least), None)
 
-    def _is_as_usual(self, tests: list[int]) -> bool:
-        test, run = self._survey.tests[tests[-1]], self._control(tests, checks=tests[-1:])
-        if not run.passed or run.hits != test.hits:
-            return False
-        is_complete = tests == self._survey.sequence(tests[-1:])
-        return is_complete or run.changes[1] == test.change != UNKNOWN
+    def _likeness(self, tests: tuple[int, ...]) -> Likeness:
+        if tests not in self._known.likenesses:
+            test, run = self._survey.tests[tests[-1]], self._control(tests, checks=tests[-1:])
+            found = Likeness.NONE
+            if run.passed and run.hits == test.hits:
+                is_complete = list(tests) == self._survey.sequence(tests[-1:])
+                leaves_same = is_complete or run.changes[1] == test.change != UNKNOWN
+                found = Likeness.STATE if leaves_same else Likeness.PATH
+            self._known.likenesses[tests] = found
+        return self._known.likenesses[tests]
 
     def _is_trusted(self, family: str) -> bool:
         return self._known.repeated_kills[family] >= _KILLS_TO_EARN_TRUST

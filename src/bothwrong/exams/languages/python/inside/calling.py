@@ -8,11 +8,14 @@ import sys
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from types import MethodType
 from typing import Any, NamedTuple
 
 import pytest
 from _pytest.logging import LogCaptureHandler, catching_logs
+
+from .parameters import given_to
 
 _HOOKS = ["runtest_protocol", "runtest_setup", "runtest_call", "runtest_teardown"]
 _HOOKS += ["runtest_makereport", "pyfunc_call", "fixture_setup"]
@@ -27,6 +30,7 @@ class Call(NamedTuple):
     arguments: tuple[str, ...]
     given: dict[str, object]
     fixtures: dict[str, Any]  # in pytest's order of setting up
+    copied: list[str]  # the parameters that each call gets anew
 
     def passes(self) -> bool:
         try:
@@ -38,7 +42,7 @@ class Call(NamedTuple):
             return isinstance(error, getattr(sys.modules.get("unittest"), "SkipTest", ()))
 
     def _result(self) -> object:
-        values = dict(self.given)
+        values = {n: deepcopy(v) if n in self.copied else v for n, v in self.given.items()}
         begun: list[Generator[object, None, None]] = []
 
         def value_of(name: str) -> object:
@@ -60,7 +64,7 @@ class Call(NamedTuple):
                 next(generator, None)
 
 
-def direct_call(item: pytest.Item) -> Call | None:
+def direct_call(item: pytest.Item, copied: list[str]) -> Call | None:
     """None for a test that needs more of pytest than its parameters and plain fixtures."""
     if (
         type(item) is not pytest.Function
@@ -70,7 +74,7 @@ def direct_call(item: pytest.Item) -> Call | None:
         return None
     if any(mark.name != "parametrize" for mark in item.iter_markers()):
         return None
-    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    parameters = given_to(item)
     given, fixtures = {}, {}
     for name in item.fixturenames:
         fixture = next(reversed(item._fixtureinfo.name2fixturedefs.get(name, ())), None)
@@ -81,7 +85,7 @@ def direct_call(item: pytest.Item) -> Call | None:
         else:
             fixtures[name] = fixture
     arguments = tuple(item._fixtureinfo.argnames)
-    return Call(item.obj, arguments, given, fixtures) if all(fixtures.values()) else None
+    return Call(item.obj, arguments, given, fixtures, copied) if all(fixtures.values()) else None
 
 
 @contextmanager

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Generator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pytest
@@ -33,13 +35,15 @@ class SharedFixtures:
         return UNKNOWN if UNKNOWN in both else "".join(both) or None
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
         if not self.watching or fixturedef.scope == "function" or _is_built_in(fixturedef):
             yield
             return
         self.pending, handles = self.changes(), self._watch.handles
         tally = _Tally(self.hits[fixturedef.argname])
         fixturedef.addfinalizer(tally.stop)  # finalizers run from last to first
+        if fixturedef.argname.startswith("_unittest"):
+            fixturedef.addfinalizer(partial(_forget_teardown, request.cls))
         tally.start()
         outcome = yield
         tally.stop()
@@ -67,6 +71,12 @@ class _Tally:
     def stop(self) -> None:
         self._hits.update(HITS)
         HITS.update(self._earlier)
+
+
+def _forget_teardown(case: type) -> None:
+    """unittest's own note on the class would make whichever test ran last seem to leave state."""
+    with suppress(AttributeError):
+        delattr(case, "tearDown_exceptions")
 
 
 def _is_built_in(fixturedef: Any) -> bool:

@@ -131,6 +131,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "_thread.RLock": lambda lock: lock._is_owned(),
     "_random.Random": lambda generator: hash(generator.getstate()[1]),
     "_contextvars.ContextVar": _variable,
+    "builtins.ContextVar": _variable,  # its name in Python 3.8
     "decimal.Context": _rules,
     "sqlite3.Connection": lambda database: Token(database.total_changes),
     "numpy.ndarray": _array,

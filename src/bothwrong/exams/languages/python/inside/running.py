@@ -19,6 +19,7 @@ from .calling import (
     share_doctest_namespace,
 )
 from .fixtures import SharedFixtures
+from .parameters import sort_out
 from .probing import take_hits
 from .recollecting import collect_anew
 from .state import Watch
@@ -32,9 +33,10 @@ class TestRunner:
     def __init__(self, session: pytest.Session, watch: Watch, may_call: bool) -> None:
         self.items, self._hook, self.watch = session.items, session.config.hook, watch
         share_doctest_namespace(self.items)
-        watch.settle(DOCTEST_NAMESPACE, *map(_parameters, self.items))
+        watch.settle(DOCTEST_NAMESPACE)
+        own = sort_out(self.items, watch)
         may_call = may_call and has_only_bystanders(session.config)
-        self.calls = [direct_call(item) if may_call else None for item in self.items]
+        self.calls = [direct_call(item, own[item]) if may_call else None for item in self.items]
         self.fixtures = SharedFixtures(watch)
         self._failed = self._stray_error = False
         self._is_read = False  # no test has run since the state was last read
@@ -55,12 +57,14 @@ class TestRunner:
         usual = {item.nodeid for item in self.items if str(item.path) in files}
         if not {item.nodeid for item in stale.values()} <= set(found) <= usual:
             return False
+        if not found:
+            return True
+        modules = dict.fromkeys(getattr(item, "module", None) for item in found.values())
+        self.watch.settle(*map(vars, filter(None, modules)))
+        own = sort_out(found.values(), self.watch)
         for number, old in stale.items():
             self.items[number] = new = _without_tracebacks(found[old.nodeid])
-            self.calls[number] = self.calls[number] and direct_call(new)
-        if found:
-            modules = dict.fromkeys(getattr(item, "module", None) for item in found.values())
-            self.watch.settle(*map(vars, filter(None, modules)), *map(_parameters, found.values()))
+            self.calls[number] = self.calls[number] and direct_call(new, own[new])
         return True
 
     def run(
@@ -189,10 +193,6 @@ class TestRunner:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._failed = self._failed or report.failed
-
-
-def _parameters(item: pytest.Item) -> object:
-    return getattr(getattr(item, "callspec", None), "params", None)
 
 
 def _without_tracebacks(item: pytest.Item) -> pytest.Item:

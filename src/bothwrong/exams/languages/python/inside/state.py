@@ -82,6 +82,9 @@ class Watch:
         self._read_again()
         self._count, self._ambient = count, ambient()
 
+    def knows(self, value: object) -> bool:
+        return id(value) in self._labels
+
     def _read_again(self) -> dict[int, object]:
         before, self._readings = self._readings, [read(*hidden) for hidden in self._hidden]
         pairs = zip(self._hidden, before, self._readings)
