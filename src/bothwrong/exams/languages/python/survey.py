@@ -6,12 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
+from statistics import median
 
 import msgspec
 
 UNKNOWN = "unknown"  # a change that equals no other
 _GUESSES = 8
 _CHEAP = 0.02  # CPU seconds through pytest, most of which a direct call saves
+_DEAR, _DEAR_CASES_SCOUTED = 5, 3  # times the median test; the later cases seldom kill alone
 
 
 class Likeness(IntEnum):
@@ -77,6 +79,12 @@ class Survey:
         self._cheap = {number for number, test in enumerate(tests) if test.is_cheap}
         counts: dict[str, Iterator[int]] = defaultdict(count)
         self._turn = [next(counts[test.family]) for test in tests]
+        dear = _DEAR * median(test.cpu for test in tests)
+        self._seldom_worth_it = {
+            number
+            for number, test in enumerate(tests)
+            if test.cpu > dear and self._turn[number] >= _DEAR_CASES_SCOUTED
+        }
         self._kills: dict[object, Counter[int]] = defaultdict(Counter)
         self._lock = threading.Lock()
 
@@ -107,9 +115,8 @@ class Survey:
     def cheap_tests(self, covering: set[int], keys: Sequence[object]) -> list[int]:
         """Those that killed its neighbours first, then a case of each test function in turn."""
         cheap = covering & self._cheap
-        return list(
-            dict.fromkeys([*self._killers(cheap, keys), *sorted(cheap, key=self._turn.__getitem__)])
-        )
+        in_turn = sorted(cheap - self._seldom_worth_it, key=self._turn.__getitem__)
+        return list(dict.fromkeys([*self._killers(cheap, keys), *in_turn]))
 
     def likely_killers(self, covering: set[int], keys: Sequence[object]) -> list[int]:
         """A few of the dearer tests: those that killed in the same function."""
@@ -135,6 +142,7 @@ class Knowledge:
     wall: float = 0  # seconds that the survey took
     survey: Survey | None = None  # None if the short way is closed to this project
     likenesses: dict[tuple[int, ...], Likeness] = field(default_factory=dict)
+    left_alone: dict[int, str | None] = field(default_factory=dict)  # what a test then leaves
     controls: dict[tuple[str, ...], bool] = field(default_factory=dict)
     repeated_kills: Counter[str] = field(default_factory=Counter)
     untidy: set[str] = field(default_factory=set)  # test functions that leave state when run early

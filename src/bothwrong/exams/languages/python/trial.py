@@ -105,7 +105,17 @@ class Trial:
             )
         elif tidy and result.failed is not None and self._is_proven(result.failed, result):
             return self._noted(result.failed)
+        if not tidy and result.failed is not None and self._fails_cold_and_warm(result.failed):
+            return self._noted(result.failed)
         return self._kill(result, [])
+
+    def _fails_cold_and_warm(self, killer: int) -> bool:
+        """Alone it fills a cache that in order is full. It must fail with either, and fill it."""
+        if self._likeness((killer,)) != Likeness.PATH:
+            return False
+        usual, result = self._known.left_alone[killer], self._forks.scout([killer], tidy=True)
+        fills_as_usual = usual != UNKNOWN and result.changes == [usual, None]
+        return fills_as_usual and self._is_proven(killer, result)
 
     def _find_untidy(self, tests: list[int]) -> None:
         """Out of order, a test may fill a cache that an earlier one usually fills for it."""
@@ -254,6 +264,8 @@ class Trial:
                 is_complete = list(tests) == self._survey.sequence(tests[-1:])
                 leaves_same = is_complete or run.changes[1] == test.change != UNKNOWN
                 found = Likeness.STATE if leaves_same else Likeness.PATH
+            if found and len(tests) == 1:
+                self._known.left_alone[tests[0]] = run.changes[1]
             self._known.likenesses[tests] = found
         return self._known.likenesses[tests]
 

@@ -76,7 +76,7 @@ class TestRunner:
         """
         self._note_stray_errors()
         changes: list[str | None] = []
-        at, in_a_gap = 0, None
+        at, in_a_gap, last_described = 0, None, max(checks - context, default=-1)
         while at < len(numbers):
             number = numbers[at]
             if number in checks:
@@ -88,8 +88,12 @@ class TestRunner:
             at, passed = self._advance(numbers, at, real, checks)
             if not passed:
                 return {"failed": numbers[at - 1]}
-            if number in checks:
-                changes.append(self._follow() if number in context else self.changes())
+            if number in context:
+                is_followed = at < len(numbers) and numbers[at] in context
+                self._follow(can_wait=is_followed and number > last_described)
+                changes.append(None)
+            elif number in checks:
+                changes.append(self.changes())
         if self.fixtures.watching:
             changes.append(self.changes() or in_a_gap)
             gc.collect()
@@ -127,10 +131,11 @@ class TestRunner:
         self._is_read = True
         return self.fixtures.changes()
 
-    def _follow(self) -> str | None:
+    def _follow(self, can_wait: bool) -> None:
+        """One look serves a row of tests, unless a later digest counts the objects in order."""
         self.fixtures.pending, self._is_read = None, True
-        self.watch.follow()
-        return None
+        if not can_wait:
+            self.watch.follow()
 
     def _follows_gap(self, numbers: Sequence[int], at: int) -> bool:
         """The tests left out there could see what a later test clears away."""
