@@ -1,6 +1,6 @@
 """Mutants per CPU-second, side by side with mutmut, and verdicts against `--fresh`. Linux only.
 
-python benchmarks/mutants.py speed WORK [PROJECT...]
+python benchmarks/mutants.py speed WORK [PROJECT...] [--rounds N]
 python benchmarks/mutants.py verdicts WORK [PROJECT...]
 """
 
@@ -11,11 +11,11 @@ import os
 import resource
 import subprocess
 import sys
-import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from mutants_projects import HELD_OUT, TUNED_ON, Project, environment
 
@@ -28,7 +28,6 @@ MUTMUT_STATUS |= dict.fromkeys((36, 24, -24, 152, 255), "killed")  # its time-ou
 class Graded:
     statuses: dict[str, str]
     cpu: float
-    wall: float
 
     @property
     def counts(self) -> Counter[str]:
@@ -44,18 +43,18 @@ class Graded:
         return self.total / self.cpu
 
 
-def timed(command: list[str | Path], folder: Path) -> tuple[bytes, float, float]:
-    """Output, CPU seconds and seconds. Orphans fall to this process, so that they count too."""
+def timed(command: list[str | Path], folder: Path) -> tuple[bytes, float]:
+    """Output and CPU seconds. Orphans fall to this process, so that they count too."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    cpu, began = children_cpu(), time.perf_counter()
+    cpu = children_cpu()
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
     with suppress(ChildProcessError):
         while True:
             os.wait()
     if done.returncode:
         sys.exit((done.stdout + done.stderr)[-3000:].decode(errors="replace"))
-    return done.stdout, children_cpu() - cpu, time.perf_counter() - began
+    return done.stdout, children_cpu() - cpu
 
 
 def children_cpu() -> float:
@@ -66,9 +65,9 @@ def children_cpu() -> float:
 def bothwrong(project: Project, work: Path, *flags: str) -> Graded:
     command = [sys.executable, "-m", "bothwrong", "grade", project.target, "--format", "json"]
     folder = project.copy(work, "bothwrong")
-    output, cpu, wall = timed([*command, "--python", environment(work), *flags], folder)
+    output, cpu = timed([*command, "--python", environment(work), *flags], folder)
     mutants = [one for one in json.loads(output)["mutants"] if one["reason"] != "same-edit"]
-    return Graded({one["id"]: one["status"] for one in mutants}, cpu, wall)
+    return Graded({one["id"]: one["status"] for one in mutants}, cpu)
 
 
 def mutmut(project: Project, work: Path) -> Graded:
@@ -77,23 +76,28 @@ def mutmut(project: Project, work: Path) -> Graded:
     lines = [f"{key} = {json.dumps(value)}" for key, value in table.items()]
     with (folder / "pyproject.toml").open("a") as file:
         file.write("\n".join(["", "[tool.mutmut]", *lines, ""]))
-    _, cpu, wall = timed([environment(work).with_name("mutmut"), "run"], folder)
+    _, cpu = timed([environment(work).with_name("mutmut"), "run"], folder)
     record = json.loads((folder / "mutants" / f"{project.target}.meta").read_text())
     codes = record["exit_code_by_key"]
-    return Graded(
-        {name: MUTMUT_STATUS.get(code, "other") for name, code in codes.items()}, cpu, wall
-    )
+    return Graded({name: MUTMUT_STATUS.get(code, "other") for name, code in codes.items()}, cpu)
 
 
-def speed(projects: list[Project], work: Path) -> None:
-    print("| project | tool | mutants | survive | CPU s | wall s | per CPU s | ratio |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+def speed(projects: list[Project], work: Path, rounds: int) -> None:
+    """The tools take turns, and each ratio is of one round, since a machine's speed drifts."""
+    print("| project | tool | mutants | survive | CPU s | per CPU s | ratio | lowest | highest |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for project in projects:
-        theirs = mutmut(project, work)
-        for tool, run in (("mutmut", theirs), ("bothwrong", bothwrong(project, work))):
-            survive = f"{run.counts['survived'] / run.total:.0%}"
-            figures = (f"{n:.1f}" for n in (run.cpu, run.wall, run.rate, run.rate / theirs.rate))
-            print_row(project.name, tool, run.total, survive, *figures)
+        pairs = [(mutmut(project, work), bothwrong(project, work)) for _ in range(rounds)]
+        ratios = [ours.rate / theirs.rate for theirs, ours in pairs]
+        spread = [f"{pick(ratios):.1f}" for pick in (median, min, max)]
+        print_row(project.name, "mutmut", *_usual([theirs for theirs, _ in pairs]), "", "", "")
+        print_row(project.name, "bothwrong", *_usual([ours for _, ours in pairs]), *spread)
+
+
+def _usual(runs: list[Graded]) -> list[object]:
+    run = sorted(runs, key=lambda one: one.rate)[len(runs) // 2]
+    survive = f"{run.counts['survived'] / run.total:.0%}"
+    return [run.total, survive, f"{run.cpu:.1f}", f"{run.rate:.1f}"]
 
 
 def verdicts(projects: list[Project], work: Path) -> None:
@@ -124,10 +128,14 @@ def main() -> None:
     parser.add_argument("what", choices=["speed", "verdicts"])
     parser.add_argument("work", type=Path, help="a folder for downloads, outside the checkout")
     parser.add_argument("names", nargs="*", metavar="PROJECT")
+    parser.add_argument("--rounds", type=int, default=3, help="of `speed`")
     given = parser.parse_args()
     projects = TUNED_ON if given.what == "speed" else TUNED_ON + HELD_OUT
     chosen = [project for project in projects if project.name in given.names or not given.names]
-    (speed if given.what == "speed" else verdicts)(chosen, given.work.absolute())
+    if given.what == "speed":
+        speed(chosen, given.work.absolute(), given.rounds)
+    else:
+        verdicts(chosen, given.work.absolute())
 
 
 if __name__ == "__main__":
