@@ -197,3 +197,26 @@ def test_a_cache_that_another_mutant_filled_kills_nothing(graded):
     edits = [("x > 0", "x > -1"), ("key = x", "key = 3 - x")]
     result = graded({"lib.py": lib, "test_lib.py": tests}, *edits, jobs=1)
     assert [one.status for one in result.mutants] == ["survived", "survived"]
+
+
+def test_an_expected_value_from_before_the_mutant_kills_nothing(graded):
+    """As first collected, the second test fails on both mutants. A fresh run kills only one."""
+    tests = (
+        "import lib, pytest\ndef test_other(): pass\n"
+        "@pytest.mark.parametrize('x', [lib.f(1)], ids=['one'])\n"
+        "def test_f(x): assert lib.f(1) == x > 0\n"
+    )
+    files = {"lib.py": "def f(x):\n    return x * 2\n", "test_lib.py": tests}
+    result = graded(files, ("* 2", "* 3"), ("* 2", "* -2"))
+    assert [one.status for one in result.mutants] == ["survived", "killed"]
+
+
+def test_a_warning_in_a_file_collected_again_does_not_cost_the_whole_suite(graded, tmp_path):
+    lib = "import warnings\ndef f(x):\n    return x * 2\ndef g():\n    warnings.warn('', None, 2)\n"
+    files = {
+        "lib.py": lib,
+        "test_a.py": "import lib\nX = lib.f(1)\ndef test_f(): lib.g(); assert X\n",
+        "test_b.py": f"def test_other(): open({str(tmp_path / 'runs')!r}, 'a').write('.')\n",
+    }
+    (one,) = graded(files, ("* 2", "* 3"), sandbox=False).mutants
+    assert (one.status, (tmp_path / "runs").read_text()) == ("survived", ".")

@@ -79,10 +79,11 @@ class Trial:
             return Verdict("rejected", "does-not-load", place.broken, "warm")
         stale = {number for file in place.files for number in self._survey.in_file[file]}
         covering = self._survey.covering(place)
-        in_any_order = set() if self._survey.may_be_undone(place) else covering - stale
+        in_any_order = set() if self._survey.may_be_undone(place) else covering
         return (
-            self._by_scouting(in_any_order)
-            or self._by_likely_killers(in_any_order)
+            self._by_scouting(in_any_order - stale)
+            or self._by_stale_tests(in_any_order & stale)
+            or self._by_likely_killers(in_any_order - stale)
             or self._by_covering_tests(covering | stale)
             or self._by_whole_suite()
         )
@@ -92,6 +93,13 @@ class Trial:
         untidy = {n for n in cheap if self._survey.tests[n].family in self._known.untidy}
         by_tidy = self._scout([n for n in cheap if n not in untidy], tidy=True)
         return by_tidy or self._scout([n for n in cheap if n in untidy], tidy=False)
+
+    def _by_stale_tests(self, stale: set[int]) -> Verdict | None:
+        """As collected without the mutant, they only suggest which file to collect again."""
+        if not (tests := self._survey.cheap_tests(stale - self._known.real, self._neighbours)):
+            return None
+        result = self._forks.scout(tests, tidy=False)
+        return None if result.failed is None else self._kill(result, [])
 
     def _scout(self, tests: list[int], tidy: bool) -> Verdict | None:
         if not tests:

@@ -60,7 +60,7 @@ class TestRunner:
         if not found:
             return True
         modules = dict.fromkeys(getattr(item, "module", None) for item in found.values())
-        self.watch.settle(*map(vars, filter(None, modules)))
+        self.watch.settle(*map(self.watch.namespace_of, filter(None, modules)))
         own = sort_out(found.values(), self.watch)
         for number, old in stale.items():
             self.items[number] = new = _without_tracebacks(found[old.nodeid])

@@ -82,6 +82,12 @@ class Watch:
         self._read_again()
         self._count, self._ambient = count, ambient()
 
+    def namespace_of(self, module: object) -> dict[str, object]:
+        """Python's note of the warnings that it has shown there is no state: pytest voids it."""
+        registry = vars(module).setdefault("__warningregistry__", {})
+        self._labels[id(registry)] = (0, registry)
+        return vars(module)
+
     def knows(self, value: object) -> bool:
         return id(value) in self._labels
 
@@ -110,12 +116,9 @@ class Watch:
         self._imported = len(sys.modules)
         modules = {name: sys.modules.get(name) for name in sys.modules.keys() - self._every_module}
         self._every_module.update(modules)
-        found = {n: vars(m) for n, m in sorted(modules.items()) if is_within(m, self._project)}
+        found = {n: m for n, m in sorted(modules.items()) if is_within(m, self._project)}
         self._modules.update(found)
-        for namespace in found.values():
-            registry = namespace.setdefault("__warningregistry__", {})
-            self._labels[id(registry)] = (0, registry)
-        return list(found.values())
+        return list(map(self.namespace_of, found.values()))
 
     def _absorb(self, roots: list[object], story: list[str] | None, label: bool = True) -> None:
         """Walks from the roots through all that is new, telling what it finds."""
