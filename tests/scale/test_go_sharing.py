@@ -159,7 +159,7 @@ def test_what_reaches_beyond_its_function_is_built_alone(tmp_path, builds):
         Case("strings.ToUpper(s)", "s", "rejected", "fresh"),
         Case("return 1", "return a", "rejected", "fresh"),
         Case("return 1", "return b - 39", "survived", "fresh"),
-        Case("limit = 3", "limit = 2", "killed", "fresh"),
+        Case("limit = 3", "limit = 2", "killed", "warm"),
         Case("Size int8", "Size string", "rejected", "fresh"),
         Case("!= nil", "!= 2", "survived", "fresh"),
         Case("n > most", "n > most +", "rejected", "fresh"),
@@ -169,6 +169,78 @@ def test_what_reaches_beyond_its_function_is_built_alone(tmp_path, builds):
     ]
     found = assert_graded(tmp_path, {"p.go": UNSAFE, "p_test.go": UNSAFE_TEST}, cases)
     assert found["n > 3"].detail.endswith("p.go:19:2: declared and not used: most")
+
+
+CONSTANTS = """\
+package p
+
+const (
+	step = 1 << 2 // of both functions
+	digits = "" +
+		"01" + // a table
+		"23"
+	hidden, pair = 5, 6
+	shadowed = 7
+	tested = 8
+	sized = 9
+	initial = 10
+	base = 11
+	derived = base + 1
+	typed int8 = 12
+	Exported = 13
+)
+
+const (
+	first = 14
+	repeated
+)
+
+var atStart, copied = Up(0), initial
+
+func Up(n int) int { return n + step }
+
+func Down(n int8) (less int8) {
+	less, ok := n-step, true
+	_ = ok
+	return
+}
+
+func Digit(n int) byte { return digits[n] }
+
+func Shadow() int { n := shadowed; shadowed := 1; return n + shadowed }
+
+func Size(a *[sized]int) int { return len(a) - sized }
+
+func Rest() int { return pair + tested + initial + base + derived + int(typed) + Exported + first }
+
+func Repeated() int { return repeated }
+"""
+
+
+def test_a_constant_shares_a_build_if_only_the_functions_of_its_file_use_it(tmp_path, builds):
+    holds = (
+        "atStart == 4 && Down(4) == 0 && Digit(2) == '2' && Shadow() == 8 && tested == 8 && "
+        "Size(nil) == 0 && copied == 10 && Rest() == 86 && Repeated() == 14"
+    )
+    cases = [
+        Case("1 << 2", "1 << 3", "killed", "warm"),
+        Case("1 << 2", "2 + 2", "survived", "warm"),
+        Case('"01"', '"001"', "killed", "warm"),
+        Case('"23"', '"24"', "survived", "warm"),
+        Case("1 << 2", "1 << 9", "rejected", "fresh"),
+        Case("1 << 2", "n", "rejected", "fresh"),
+        Case("1 << 2", "4, 4", "rejected", "fresh"),
+        Case("5, 6", "5, 7", "killed", "fresh"),
+        Case("shadowed = 7", "shadowed = 6", "killed", "fresh"),
+        Case("tested = 8", "tested = 7", "killed", "fresh"),
+        Case("sized = 9", "sized = 8", "survived", "fresh"),
+        Case("initial = 10", "initial = 9", "killed", "fresh"),
+        Case("base = 11", "base = 10", "killed", "fresh"),
+        Case("= 12", "= 11", "killed", "fresh"),
+        Case("= 13", "= 12 ", "killed", "fresh"),
+        Case("first = 14", "first = 13", "killed", "fresh"),
+    ]
+    assert_graded(tmp_path, {"p.go": CONSTANTS, "p_test.go": one_test(holds)}, cases)
 
 
 WATCHED = """\

@@ -72,6 +72,6 @@ class Lots:
                 lot = lot if lot.lines < _MOST_LINES else Lot(source)
                 number = len(lot.variants)
                 lot.variants[number] = variant
-                lot.lines += variant.body.count("\n") + 1
+                lot.lines += sum(body.count("\n") + 1 for body in variant.bodies.values())
                 self._places[source.path, digest(mutant.apply(source))] = lot, number
                 self._current.setdefault(source.path, lot)

@@ -50,7 +50,8 @@ class Merged:
         self._owners: dict[int, tuple[int, int]] = {}  # by line: the mutant, and its own line
         bodies: dict[Node, dict[int, str]] = defaultdict(dict)
         for number, variant in variants.items():
-            bodies[variant.function][number] = variant.body
+            for function, body in variant.bodies.items():
+                bodies[function][number] = body
         tree = rewriting.parse(source.text)
         clause = next(node for node in tree.root.children if node.type == "package_clause")
         imported = f"\nimport {PREFIX} {json.dumps(f'{import_path}/{CHOICE_PACKAGE}')}"
@@ -82,7 +83,7 @@ class Merged:
 
 
 def _name(function: Node, number: int) -> str:
-    return f"{PREFIX}_{function.start_byte}" if number == UNMUTATED else f"{PREFIX}{number}"
+    return f"{PREFIX}_{function.start_byte}" + ("" if number == UNMUTATED else f"_{number}")
 
 
 def _copy(function: Node, number: int, body: str) -> str:

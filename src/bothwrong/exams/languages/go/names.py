@@ -97,8 +97,8 @@ class Mentions:
         return 0 < self.before_dot[name] == self.all[name] - self.after_dot[name]
 
 
-def words(node: Node) -> set[str]:
-    return set(_WORD.findall(text(node)))
+def words_in(code: str) -> set[str]:
+    return set(_WORD.findall(code))
 
 
 def _declared(root: Node) -> Iterator[tuple[str, Node]]:

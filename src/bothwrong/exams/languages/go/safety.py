@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from tree_sitter import Node
 
-from bothwrong.exams.languages.go import names
+from bothwrong.exams.languages.go import constants, names
 from bothwrong.exams.languages.go.rewriting import parse
 from bothwrong.exams.languages.syntax import descend, field, text
 from bothwrong.exams.mutants import Mutant
@@ -22,12 +23,13 @@ _SEES_THE_STACK = {"Caller", "Callers", "Stack", "PrintStack", "Output"}
 STRINGS = ("interpreted_string_literal", "raw_string_literal")
 _TAKE_A_STRING = ("errors.New", "fmt.Errorf", "regexp.MustCompile")
 _EMBED = re.compile(rb"//go:embed\s(.*)")
+_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True)
 class Variant:
-    function: Node  # as it stands in the source; or a string, which is copied as a function
-    body: str  # as the mutant has it
+    bodies: dict[Node, str]  # the mutant's, by function; a string is copied as a function
+    errors_count: bool = True  # whether a copy that does not compile shows that it would not alone
 
 
 class Safety:
@@ -36,7 +38,7 @@ class Safety:
         declarations = [node for node in tree.root.named_children if node.type != "comment"]
         imports = [node for node in declarations if node.type == "import_declaration"]
         self._mentions = {n: names.Mentions(n) for n in declarations if n not in imports}
-        self._import_words = {word for node in imports for word in names.words(node)}
+        self._import_words = {word for node in imports for word in names.words_in(text(node))}
         self._package = names.Package.at(snapshot, PurePosixPath(source.path).parent)
         self._initialisers = self._package.initialisers()
         counting = self._package.frame_counters()
@@ -51,21 +53,45 @@ class Safety:
             (tree.offset(node.start_byte), tree.offset(node.end_byte), node)
             for node in _strings_of_variables(declarations if plain else [])
         ]
+        beside = constants.words_beside(source.path, snapshot)
+        self._constants = [
+            (tree.offset(value.start_byte), tree.offset(value.end_byte), name)
+            for name, value in constants.unexported(declarations)
+            if name not in beside and constants.is_nameless(text(value))
+        ]
 
     def variant(self, mutant: Mutant) -> Variant | None:
-        """None unless the edit lies within one function's body, and has no effect outside it."""
-        return self._of_function(mutant) or self._of_string(mutant)
+        """None unless all the effects of the edit lie within the bodies of functions."""
+        return self._of_function(mutant) or self._of_string(mutant) or self._of_constant(mutant)
+
+    def _of_constant(self, mutant: Mutant) -> Variant | None:
+        start, end, name = self._around(mutant, self._constants)
+        if not name or not constants.is_nameless(new := self._mutated(mutant, start, end)):
+            return None
+        bodies = {
+            function: f"{{ const {name} = {new};{text(field(function, 'body'))[1:]}"
+            for _, _, function in self._bodies
+            if self._mentions[function].all[name] and name not in names.words_in(_header(function))
+        }
+        elsewhere = (found for node, found in self._mentions.items() if node not in bodies)
+        is_contained = sum(found.all[name] for found in elsewhere) == 1  # where it is declared
+        return Variant(bodies, errors_count=False) if bodies and is_contained else None
 
     def _of_string(self, mutant: Mutant) -> Variant | None:
-        first, last = mutant.span(self._source)
-        around = (one for one in self._strings if one[0] <= first and last <= one[1])
-        start, end, string = next(around, (0, 0, None))
+        start, end, string = self._around(mutant, self._strings)
         if not string:
             return None
         new = self._mutated(mutant, start, end)
         root = parse(f"var _ = {new}\n").root
         is_string = any(node.type in STRINGS and text(node) == new for node in descend(root))
-        return Variant(string, f"{{ return {new} }}") if is_string and not root.has_error else None
+        is_safe = is_string and not root.has_error
+        return Variant({string: f"{{ return {new} }}"}) if is_safe else None
+
+    def _around(
+        self, mutant: Mutant, spans: list[tuple[int, int, _Found]]
+    ) -> tuple[int, int, _Found | None]:
+        first, last = mutant.span(self._source)
+        return next((one for one in spans if one[0] <= first and last <= one[1]), (0, 0, None))
 
     def _mutated(self, mutant: Mutant, start: int, end: int) -> str:
         return mutant.apply(self._source)[start : end + len(mutant.replace) - len(mutant.search)]
@@ -77,7 +103,7 @@ class Safety:
         if not function:
             return None
         body = self._mutated(mutant, start, end)
-        header = text(function).removesuffix(text(field(function, "body")))
+        header = _header(function)
         root = parse(f"{header}{body}\n").root
         if root.has_error or root.named_child_count != 1 or PREFIX in body:
             return None
@@ -87,7 +113,7 @@ class Safety:
         mentions = names.Mentions(changed)
         if self._may_orphan_import(function, mentions) or self._may_reorder(function, mentions):
             return None
-        return Variant(function, body)
+        return Variant({function: body})
 
     def _may_orphan_import(self, function: Node, after: names.Mentions) -> bool:
         """Alone it would not build. Beside the original function, the import is still in use."""
@@ -106,6 +132,10 @@ class Safety:
         differing = self._mentions[function].differing(after)
         bears = text(field(function, "name")) in self._initialisers
         return bears and not differing.isdisjoint(self._package.uses)
+
+
+def _header(function: Node) -> str:
+    return text(function).removesuffix(text(field(function, "body")))
 
 
 def _strings_of_variables(declarations: list[Node]) -> Iterator[Node]:

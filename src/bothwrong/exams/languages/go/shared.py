@@ -196,7 +196,9 @@ class SharedBuilds(Runner):
                 break
             variants = {number: one for number, one in variants.items() if number not in errors}
             if not any(sign in built.output for sign in _NOT_ITS_OWN):
-                build.errors |= errors
+                build.errors |= {
+                    n: why for n, why in errors.items() if lot.variants[n].errors_count
+                }
         if not build.numbers:
             build.errors.clear()  # only a build that works shows that the fault was theirs
         return build
