@@ -171,7 +171,10 @@ def _remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    path.chmod(0o700)  # a test may have locked its own folders
+    with suppress(PermissionError):
+        shutil.rmtree(path)
+        return
+    path.chmod(0o700)  # a test has locked its own folders
     for folder, inner, _ in os.walk(path):
         for each in (Path(folder, name) for name in inner):
             if not each.is_symlink():

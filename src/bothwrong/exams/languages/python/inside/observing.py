@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType, ModuleType
@@ -37,7 +38,7 @@ class Observer:
         self._filenames = {project + path for path in paths}
         self._collecting = True
         self._patch_loader()
-        sys.addaudithook(self._audit)
+        sys.addaudithook(partial(self._audit))  # a bare method costs three times as much per event
 
     @contextmanager
     def owned_by(self, owner: str) -> Iterator[None]:
