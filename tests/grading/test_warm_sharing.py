@@ -4,6 +4,12 @@ import pytest
 
 LIMIT = "N = 1\ndef f():\n    return N"
 MODE = "ON = [0]\ndef start():\n    ON[0] = 1\ndef f():\n    return ON[0] * 2"
+ONE = "def f():\n    return 1"
+LEAK = "OPEN = []\ndef f():\n    OPEN.append(1)\n    OPEN.pop()"
+HANDED_ON = {
+    "cfg.py": "D = {}",
+    "test_a.py": "import cfg, lib\ncfg.D.update(v=lib.f())\ndef test_a(): pass",
+}
 
 # The library, its tests, the edit with its verdict, and any other files.
 CASES = {
@@ -245,6 +251,82 @@ CASES = {
         "    return 3",
         "def test_a(): assert lib.f()",
         ("return 1", "return 0", "killed"),
+    ),
+    "a value that collection assigns in another module": (
+        ONE,
+        "import cfg\ndef test_b(): assert cfg.V == lib.f()",
+        ("1", "2", "survived"),
+        {"cfg.py": "V = 0", "test_a.py": "import cfg, lib\ncfg.V = lib.f()\ndef test_a(): pass"},
+    ),
+    "a value that collection hands to a file that is collected again": (
+        ONE,
+        "import cfg\nlib.f()\ndef test_b(): assert cfg.D['v'] == lib.f()",
+        ("1", "2", "survived"),
+        HANDED_ON,
+    ),
+    "a value that collection hands to a test that never runs the mutant": (
+        ONE,
+        "import cfg\ndef test_b(): assert cfg.D['v'] == 1",
+        ("1", "2", "killed"),
+        HANDED_ON,
+    ),
+    "a default that collection puts in the environment": (
+        ONE,
+        "import os\nos.environ.setdefault('V', str(lib.f()))\n"
+        "def test_a(): assert os.environ['V'] == str(lib.f())",
+        ("1", "2", "survived"),
+    ),
+    "a file that the module keeps open": (
+        "H = open('d.txt')\ndef f():\n    H.seek(0)\n    return H.read(1)",
+        "def test_a(): assert lib.f()\ndef test_b(): assert lib.f()",
+        ("H.seek(0)", "pass", "survived"),
+        {"d.txt": "abcdef"},
+    ),
+    "a file that an earlier test leaves open": (
+        "import tempfile\nH = []\ndef f():\n    H[0].write(b'a')",
+        "import os\ndef test_a(): lib.H.append(lib.tempfile.TemporaryFile(buffering=0))\n"
+        "def test_b(): lib.f()\n"
+        "def test_c(): assert os.pread(lib.H[0].fileno(), 1, 0) != b'b'",
+        ("'a'", "'b'", "killed"),
+    ),
+    "a leak that the teardown of an earlier test's fixture finds": (
+        LEAK,
+        "@pytest.fixture(scope='session')\ndef c():\n    yield\n    assert not lib.OPEN\n"
+        "def test_a(c): pass\ndef test_b(): lib.f()",
+        ("OPEN.pop()", "pass", "killed"),
+    ),
+    "a leak that a hook finds at the end": (
+        LEAK,
+        "def test_a(): lib.f()",
+        ("OPEN.pop()", "pass", "killed"),
+        {"conftest.py": "import lib\ndef pytest_sessionfinish(): assert not lib.OPEN"},
+    ),
+    "a failure that a fixture counts by itself": (
+        ONE,
+        "@pytest.fixture\ndef c(request): request.session.testsfailed += lib.f() - 1\n"
+        "def test_a(c): pass",
+        ("1", "2", "killed"),
+    ),
+    "a constant that a stored lambda reads": (
+        "N = 1\nS = []\ndef keep():\n    S.append(lambda: N)",
+        "def test_a(): lib.keep()\ndef test_b(): assert lib.S[0]() == 1",
+        ("= 1", "= 2", "killed"),
+    ),
+    "a stored lambda that reads another name": (
+        "A, B, S = 1, 2, []\ndef keep():\n    S.append(lambda: A)",
+        "def test_a(): lib.keep()\ndef test_b(): assert lib.S[0]() == 1",
+        (": A", ": B", "killed"),
+    ),
+    "a warning that is shown only once": (
+        "import warnings\ndef w():\n    warnings.warn('a')\ndef f(x):\n    if x > 1:\n        w()",
+        "def test_a(): lib.f(1)\ndef test_b(capsys): lib.w(); assert capsys.readouterr().err",
+        ("> 1", ">= 1", "killed"),
+        {"pytest.ini": "[pytest]\naddopts = -p no:warnings"},
+    ),
+    "a mutant that has every test skipped": (
+        ONE,
+        "def test_a(): lib.f() == 1 or pytest.skip()",
+        ("1", "2", "unmeasured"),
     ),
 }
 

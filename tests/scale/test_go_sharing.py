@@ -243,6 +243,17 @@ def test_a_constant_shares_a_build_if_only_the_functions_of_its_file_use_it(tmp_
     assert_graded(tmp_path, {"p.go": CONSTANTS, "p_test.go": one_test(holds)}, cases)
 
 
+def test_a_constant_that_another_file_names_in_any_way_is_built_alone(tmp_path, builds):
+    source = "package p\n\nconst const_n = 3\n\nfunc F() int { return const_n }\n"
+    files = {"p.go": source, "p_test.go": one_test("F() == const_n")}
+    assert_graded(tmp_path / "named", files, [Case("= 3", "= 4", "survived", "fresh")])
+    linked = "package p\n\nfunc G() int { return const_n }\n"
+    files |= {"_elsewhere/q.go": linked, "p_test.go": one_test("F() > 0 && G() == 3")}
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p" / "q.go").symlink_to("_elsewhere/q.go")
+    assert_graded(tmp_path, files, [Case("= 3", "= 4", "killed", "fresh")])
+
+
 WATCHED = """\
 package p
 

@@ -1,11 +1,11 @@
 """Constants that one file keeps to itself, so that its functions can declare a mutant locally."""
 
-import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
+from bothwrong.exams.languages.go.names import SOURCES, words_in
 from bothwrong.exams.languages.go.rewriting import parse
 from bothwrong.exams.languages.syntax import descend, field, parts, text
 from bothwrong.exams.snapshot import Snapshot
@@ -37,6 +37,7 @@ def words_beside(path: str, snapshot: Snapshot) -> set[str]:
     """Of the folder's other source files. Assembly knows a constant as `const_name`."""
     folder = PurePosixPath(path).parent
     others = (PurePosixPath(other) for other in snapshot.files() if other != path)
-    sources = (f for f in others if f.parent == folder and f.suffix.lower() in (".go", ".s", ".h"))
+    sources = (f for f in others if f.parent == folder and f.suffix.lower() in SOURCES)
     data = b"\n".join(snapshot.entries[str(file)].data for file in sources)
-    return {word.removeprefix("const_") for word in re.findall(r"\w+", text_of(data))}
+    words = words_in(text_of(data))
+    return words | {word.removeprefix("const_") for word in words}

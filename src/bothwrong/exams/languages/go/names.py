@@ -12,6 +12,7 @@ from bothwrong.exams.languages.syntax import descend, field, text
 from bothwrong.exams.snapshot import Snapshot
 from bothwrong.exams.source import text_of
 
+SOURCES = (".go", ".s", ".h")
 FUNCTIONS = ("function_declaration", "method_declaration")
 _WORD = re.compile(r"[^\W\d]\w*")
 _DECLARES = re.compile(r":=|\b(?:var|const|type)\b")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
+from stat import S_ISLNK
 from typing import TypeVar
 
 from tree_sitter import Node
@@ -154,7 +155,14 @@ def _is_plain(source: Source, imports: list[Node], snapshot: Snapshot) -> bool:
         or PREFIX in source.text
         or _RENUMBERED.search(source.text)
         or _is_embedded(PurePosixPath(source.path), snapshot)
+        or _has_linked_source(PurePosixPath(source.path).parent, snapshot)
     )
+
+
+def _has_linked_source(folder: PurePosixPath, snapshot: Snapshot) -> bool:
+    """Go follows the link, and nothing here has read what it leads to."""
+    links = (PurePosixPath(path) for path, one in snapshot.entries.items() if S_ISLNK(one.mode))
+    return any(link.parent == folder and link.suffix.lower() in names.SOURCES for link in links)
 
 
 def _is_embedded(file: PurePosixPath, snapshot: Snapshot) -> bool:

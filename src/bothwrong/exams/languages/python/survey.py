@@ -63,9 +63,12 @@ class Place(msgspec.Struct, frozen=True):
 class Survey:
     """Tests are known by their number in the suite's order."""
 
-    def __init__(self, tests: Sequence[Test], late_words: Collection[str]) -> None:
+    def __init__(
+        self, tests: Sequence[Test], late_words: Collection[str], has_last_word: bool
+    ) -> None:
         """`late_words` are those of the project's files that load only when a test runs."""
         self.tests, self._late_words = tests, set(late_words)
+        self.has_last_word = has_last_word  # a hook of the project's may fail a run at its end
         self.numbers = {test.name: number for number, test in enumerate(tests)}
         self.changers = [number for number, test in enumerate(tests) if test.change]
         self._reaching: dict[int, set[int]] = defaultdict(set)

@@ -31,6 +31,7 @@ class Result(msgspec.Struct):
     is_steady: bool = False  # in the same fork it failed again, then passed on the original
     other_tests: bool = False  # collecting a file again failed, or gave other tests
     stray_error: bool = False
+    all_skipped: bool = False
 
     @property
     def passed(self) -> bool:
@@ -80,13 +81,15 @@ class Trial:
         stale = {number for file in place.files for number in self._survey.in_file[file]}
         covering = self._survey.covering(place)
         in_any_order = set() if self._survey.may_be_undone(place) else covering
-        return (
+        verdict = (
             self._by_scouting(in_any_order - stale)
             or self._by_stale_tests(in_any_order & stale)
             or self._by_likely_killers(in_any_order - stale)
             or self._by_covering_tests(covering | stale)
             or self._by_whole_suite()
         )
+        is_open = verdict is _SURVIVED and self._survey.has_last_word
+        return self._by_importing_again() if is_open else verdict
 
     def _by_scouting(self, covering: set[int]) -> Verdict | None:
         cheap = self._survey.cheap_tests(covering - self._known.real, self._neighbours)
@@ -175,12 +178,14 @@ class Trial:
             if n in covering
         ]
         is_same = not any(before) and all(usual == found != UNKNOWN for usual, found in left)
-        return _SURVIVED if is_same or len(sequence) == len(tests) else None
+        was_whole_suite = len(sequence) == len(tests) and not any(test.direct for test in tests)
+        return _SURVIVED if is_same or was_whole_suite else None
 
     def _by_whole_suite(self) -> Verdict:
+        """All through pytest, since shared fixtures are torn down ahead of direct calls."""
         _LOG.debug("%s needs the whole suite", self._neighbours[0])
         everything = list(range(len(self._survey.tests)))
-        result = self._run(everything, checks=[])
+        result = _sure(self._forks.run(self._source, self._text, everything, everything, []))
         if result.passed:
             return _SURVIVED
         if self._place.files:  # collecting twice may itself be the cause
@@ -284,10 +289,7 @@ class Trial:
         self, tests: Sequence[int], checks: Sequence[int] | None = None, context: Sequence[int] = ()
     ) -> Result:
         real = set(self._known.real)
-        result = self._forks.run(self._source, self._text, tests, real, checks, context)
-        if result.stray_error:
-            raise UnsureError("an error was raised where no test could catch it")
-        return result
+        return _sure(self._forks.run(self._source, self._text, tests, real, checks, context))
 
     def _control(self, tests: Sequence[int], checks: Sequence[int] | None = None) -> Result:
         real = set(self._known.real)
@@ -301,3 +303,11 @@ class Trial:
             control = self._forks.collect_again(self._source, self._source.text, files)
             self._known.controls[files] = control.passed
         return self._known.controls[files]
+
+
+def _sure(result: Result) -> Result:
+    if result.stray_error:
+        raise UnsureError("an error was raised where no test could catch it")
+    if result.all_skipped:
+        raise UnsureError("no test passed or failed")
+    return result

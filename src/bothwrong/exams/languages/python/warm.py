@@ -25,6 +25,7 @@ _START_UP_SECONDS = 2
 class _Surveyed(msgspec.Struct):
     tests: list[Test] = []
     late_words: list[str] = []
+    has_last_word: bool = False
 
 
 class Warm:
@@ -125,4 +126,4 @@ class Warm:
         self._known.wall = time.monotonic() - began
         if not (found and found.tests and self._server.is_running):
             return None
-        return Survey(found.tests, found.late_words)
+        return Survey(found.tests, found.late_words, found.has_last_word)

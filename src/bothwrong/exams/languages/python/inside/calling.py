@@ -32,14 +32,16 @@ class Call(NamedTuple):
     fixtures: dict[str, Any]  # in pytest's order of setting up
     copied: list[str]  # the parameters that each call gets anew
 
-    def passes(self) -> bool:
+    def outcome(self) -> str:
+        """In the words of pytest's reports."""
         try:
             with warnings.catch_warnings():
-                return self._result() is None
+                return "passed" if self._result() is None else "failed"
         except (pytest.skip.Exception, pytest.xfail.Exception):
-            return True
+            return "skipped"
         except BaseException as error:
-            return isinstance(error, getattr(sys.modules.get("unittest"), "SkipTest", ()))
+            skip = getattr(sys.modules.get("unittest"), "SkipTest", ())
+            return "skipped" if isinstance(error, skip) else "failed"
 
     def _result(self) -> object:
         values = {n: deepcopy(v) if n in self.copied else v for n, v in self.given.items()}

@@ -80,7 +80,8 @@ class Server:
         for target in targets:
             target.end_collection(objects)
         del objects
-        watch = Watch(self._project, self._job["workspace"])
+        warns_once = not session.config.pluginmanager.has_plugin("warnings")
+        watch = Watch(self._project, self._job["workspace"], warns_once)
         may_call = not any(_LOGS.search(target.compiler.source) for target in targets)
         self._runner = TestRunner(session, watch, may_call)
         self._locator = Locator(self._observer, self._channel, watch, session.items)
@@ -92,7 +93,9 @@ class Server:
         gc.freeze()
 
     def _names(self) -> list[str]:
-        return [item.nodeid for item in self._runner.items]
+        """None of them if a module holds an open file, whose position all forks would share."""
+        items = [] if self._runner.watch.holds_open_file() else self._runner.items
+        return [item.nodeid for item in items]
 
     def _survey(self, log: str) -> Any:
         return self._channel.fork(Surveyor(self._observer, self._runner, Path(log)).survey).result
@@ -128,6 +131,7 @@ class Server:
     ) -> dict[str, Any]:
         if mutated and self._located and self._located.install().grafts and checks is not None:
             self._runner.watch.settle()
+            self._runner.watch.mutated_names = self._located.names
         self._runner.begin(limit, watching=checks is not None)
         if self._located and not self._runner.collect_again(self._located.files, tests):
             return {"other_tests": True}

@@ -11,7 +11,9 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from io import FileIO
 from operator import length_hint
+from stat import S_ISREG
 from typing import Any, NamedTuple
 
 _working_folder = os.getcwd  # a test may patch these
@@ -74,6 +76,15 @@ def read(reader: Callable[[Any], object], value: object) -> object:
         return None
 
 
+def is_open_file(value: object) -> bool:
+    return type(value) is FileIO and read(_file, value) is not None
+
+
+def _file(file: FileIO) -> object:
+    found = os.fstat(file.fileno())
+    return Token((file.tell(), found.st_mtime_ns)) if S_ISREG(found.st_mode) else None
+
+
 def _numpy_chance(module: str) -> object:
     """`numpy.random.seed` drops the seed sequence that the generator began with."""
     generator = sys.modules[module]._rand
@@ -125,6 +136,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "builtins.range_iterator": length_hint,
     "array.array": zlib.crc32,
     "itertools.count": repr,
+    "_io.FileIO": _file,
     "_io.StringIO": lambda buffer: (buffer.tell(), buffer.getvalue()),
     "_io.BytesIO": lambda buffer: (buffer.tell(), zlib.crc32(buffer.getvalue())),
     "_thread.lock": lambda lock: lock.locked(),

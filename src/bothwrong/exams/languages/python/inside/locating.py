@@ -191,7 +191,7 @@ class Locator:
             items = [item for item in self._items if str(item.path) == file]
             check = partial(is_repeatable, items, self._observer.early[file], self._watch)
             self._repeatable[file] = bool(self._channel.fork(check).result)
-        return self._repeatable[file]
+        return self._repeatable[file] and file not in self._observer.set_environment
 
     @cached_property
     def _searching_tests(self) -> set[int]:

@@ -30,6 +30,8 @@ class Observer:
     def __init__(self, project: str, paths: list[str], scratch: str) -> None:
         self.targets: dict[str, Target] = {}  # by file name, once imported
         self.early: dict[str, set[int]] = defaultdict(set)  # hits before any test, by their owner
+        self.set_environment: set[str] = set()  # the owners that did so
+        self._environment = dict(os.environ)
         self.late: set[str] = set()  # the project's files that the tests import or run
         self.active = True
         self.spawns = 0
@@ -61,6 +63,9 @@ class Observer:
     def _book(self) -> None:
         if self._collecting:
             self.early[self._owners[-1]] |= take_hits()
+            if self._environment != (now := dict(os.environ)):
+                self._environment = now
+                self.set_environment.add(self._owners[-1])
 
     def _patch_loader(self) -> None:
         get_code, exec_module = SourceFileLoader.get_code, SourceFileLoader.exec_module

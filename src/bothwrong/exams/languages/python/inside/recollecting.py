@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
 
 import pytest
 
@@ -13,8 +16,18 @@ from .state import Watch
 FIRST_MARKS = pytest.StashKey["list[pytest.Mark]"]()  # those that a test had when it was collected
 
 
-def collect_anew(items: Collection[pytest.Item]) -> dict[str, pytest.Item]:
-    """All the tests of these tests' files, by name."""
+def collect_anew(items: Collection[pytest.Item], watch: Watch) -> dict[str, pytest.Item] | None:
+    """All the tests of these tests' files, by name. None if that changed anything else."""
+    environment, modules = dict(os.environ), {getattr(item, "module", None) for item in items}
+    found = _collected(items)
+    _show_in_packages(modules)
+    if watch.has_changed() or environment != dict(os.environ):
+        return None
+    _show_in_packages({getattr(item, "module", None) for item in found.values()})
+    return found
+
+
+def _collected(items: Collection[pytest.Item]) -> dict[str, pytest.Item]:
     nodes = dict.fromkeys(item.getparent(pytest.Module) for item in items)
     for node in nodes:
         sys.modules.pop(getattr(node and node.obj, "__name__", ""), None)
@@ -32,11 +45,23 @@ def is_repeatable(items: Collection[pytest.Item], hits: set[int], watch: Watch) 
 
     It does not where a cache holds the first answers, or a registry the first entries.
     """
-    modules = {getattr(item, "module", None) for item in items}
+    files = {item.path for item in items if item.path.suffix == ".py"}
+    if any(_assigns_into(ast.parse(file.read_bytes())) for file in files):
+        return False  # writing the same value again would not show
     take_hits()
-    collect_anew(items)
+    return collect_anew(items, watch) is not None and take_hits() == hits
+
+
+def _assigns_into(node: ast.AST) -> bool:
+    """Whether it sets an attribute or an item, outside any function."""
+    if isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.ctx, ast.Store):
+        return True
+    is_function = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
+    return not is_function and any(map(_assigns_into, ast.iter_child_nodes(node)))
+
+
+def _show_in_packages(modules: Iterable[Any]) -> None:
     for module in filter(None, modules):
         package, _, name = module.__name__.rpartition(".")
         if hasattr(sys.modules.get(package), name):
             setattr(sys.modules[package], name, module)
-    return take_hits() == hits and not watch.has_changed()

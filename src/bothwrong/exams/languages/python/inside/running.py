@@ -32,13 +32,14 @@ class TestRunner:
 
     def __init__(self, session: pytest.Session, watch: Watch, may_call: bool) -> None:
         self.items, self._hook, self.watch = session.items, session.config.hook, watch
+        self._session = session
         share_doctest_namespace(self.items)
         watch.settle(DOCTEST_NAMESPACE)
         own = sort_out(self.items, watch)
         may_call = may_call and has_only_bystanders(session.config)
         self.calls = [direct_call(item, own[item]) if may_call else None for item in self.items]
         self.fixtures = SharedFixtures(watch)
-        self._failed = self._stray_error = False
+        self._failed = self._has_passed = self._stray_error = False
         self._is_read = False  # no test has run since the state was last read
         self._stretch: Callable[[], None] | None = None
         self._limit = 0.0
@@ -51,14 +52,14 @@ class TestRunner:
         take_hits()
 
     def collect_again(self, files: set[str], numbers: Sequence[int]) -> bool:
-        """Imports these tests' files anew. False unless that gives the same tests as before."""
-        stale = {n: self.items[n] for n in numbers if str(self.items[n].path) in files}
-        found = collect_anew(stale.values())
-        usual = {item.nodeid for item in self.items if str(item.path) in files}
-        if not {item.nodeid for item in stale.values()} <= set(found) <= usual:
-            return False
-        if not found:
+        """Imports all the files anew, if these tests need one. False unless it goes as before."""
+        stale = {n: item for n, item in enumerate(self.items) if files and str(item.path) in files}
+        if stale.keys().isdisjoint(numbers):
             return True
+        self.watch.settle()
+        found = collect_anew(stale.values(), self.watch)
+        if not found or set(found) != {item.nodeid for item in stale.values()}:
+            return False
         modules = dict.fromkeys(getattr(item, "module", None) for item in found.values())
         self.watch.settle(*map(self.watch.namespace_of, filter(None, modules)))
         own = sort_out(found.values(), self.watch)
@@ -97,7 +98,8 @@ class TestRunner:
         if self.fixtures.watching:
             changes.append(self.changes() or in_a_gap)
             gc.collect()
-        return {"changes": changes, "stray_error": self._stray_error}
+        is_stray = self._stray_error or self._session.testsfailed > 0  # a fixture can set that
+        return {"changes": changes, "stray_error": is_stray, "all_skipped": not self._has_passed}
 
     def look_again(self, number: int, undo: Callable[[], object]) -> dict[str, Any]:
         """Repeats a direct call that failed, then makes it on the original."""
@@ -171,8 +173,9 @@ class TestRunner:
             for number in numbers:
                 done.append(number)
                 signal.setitimer(signal.ITIMER_PROF, self._limit)
-                if not (call := self.calls[number]) or not call.passes():
-                    self._failed = True
+                call = self.calls[number]
+                self._note(call.outcome() if call else "failed")
+                if self._failed:
                     return
 
         self._stretch = stretch
@@ -197,7 +200,12 @@ class TestRunner:
         return True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._failed = self._failed or report.failed
+        if report.when == "call" or report.failed:
+            self._note(report.outcome)
+
+    def _note(self, outcome: str) -> None:
+        self._failed = self._failed or outcome == "failed"
+        self._has_passed = self._has_passed or outcome == "passed"
 
 
 def _without_tracebacks(item: pytest.Item) -> pytest.Item:

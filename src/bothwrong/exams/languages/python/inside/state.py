@@ -13,7 +13,8 @@ from types import CodeType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .hidden import Token, ambient, read, reader_for
+from .compiling import family
+from .hidden import Token, ambient, is_open_file, read, reader_for
 from .serving import is_within
 
 LEAVES = {type(None), bool, int, float, complex, str, bytes, range, type(...), re.Pattern}
@@ -34,8 +35,10 @@ UNKNOWN = "unknown"  # a change that cannot be described, and so equals no other
 class Watch:
     """Compares by identity, in bulk, so that asking costs far less than a test does."""
 
-    def __init__(self, project: str, workspace: str) -> None:
-        self._project, self._workspace = project, workspace
+    def __init__(self, project: str, workspace: str, warns_once: bool = False) -> None:
+        """`warns_once` if nothing voids Python's note of the warnings shown, as pytest does."""
+        self._project, self._workspace, self._warns_once = project, workspace, warns_once
+        self.mutated_names: set[str] = set()
         self._labels: dict[int, tuple[int, object]] = {}  # holds each object, so no id is reused
         self._groups: list[tuple[list[object], list[object], list[list[object]]]] = []
         self._modules: set[str] = set()  # the project's
@@ -83,10 +86,14 @@ class Watch:
         self._count, self._ambient = count, ambient()
 
     def namespace_of(self, module: object) -> dict[str, object]:
-        """Python's note of the warnings that it has shown there is no state: pytest voids it."""
+        """To be watched, with or without its note of the warnings shown."""
         registry = vars(module).setdefault("__warningregistry__", {})
-        self._labels[id(registry)] = (0, registry)
+        if not self._warns_once:
+            self._labels[id(registry)] = (0, registry)
         return vars(module)
+
+    def holds_open_file(self) -> bool:
+        return any(is_open_file(value) for _, value in self._hidden)
 
     def knows(self, value: object) -> bool:
         return id(value) in self._labels
@@ -167,9 +174,13 @@ class Watch:
         if _is_constant(value):
             return leaf(value)
         if type(value) is CodeType:  # a lambda has no probe to tell which later tests run it
-            body = (value.co_code, value.co_consts) if "<" in value.co_name else ()
+            body = self._body(value) if "<" in value.co_name else ()
             return ascii((value.co_name, value.co_firstlineno, body))
         return f"{self._labels.get(id(value), (0,))[0]} {_title(value)}"
+
+    def _body(self, code: CodeType) -> object:
+        names = [name for inner in family(code) for name in inner.co_names]
+        return code.co_code, code.co_consts, names, self.mutated_names.isdisjoint(names)
 
 
 def contents(value: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import linecache
 import os
 import threading
@@ -20,6 +21,7 @@ from .running import TestRunner
 from .state import UNKNOWN
 from .words import words_in
 
+_AFTER_THE_TESTS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_unconfigure")
 # Added to each target on disk, so that any other Python that imports it tells which functions run.
 _INFORMER = """
 def inform(log, pid, path, file):
@@ -63,7 +65,14 @@ class Surveyor:
             test["reaches"] = sorted(set(test["reaches"]).union(*shared))
             test["change"] = UNKNOWN if runner.fixtures.handles & fixtures else test["change"]
         late = (path.read_bytes() for path in map(Path, self._observer.late) if path.is_file())
-        return {"tests": tests, "late_words": sorted(set().union(*map(words_in, late)))}
+        words = sorted(set().union(*map(words_in, late)))
+        return {"tests": tests, "late_words": words, "has_last_word": self._has_last_word()}
+
+    def _has_last_word(self) -> bool:
+        hooks = (getattr(self._runner.items[0].config.hook, name) for name in _AFTER_THE_TESTS)
+        functions = (one.function for hook in hooks for one in hook.get_hookimpls())
+        files = (inspect.unwrap(function).__code__.co_filename for function in functions)
+        return any(file.startswith(self._observer.project) for file in files)
 
     def _observe(self, number: int, following: int | None, log: Any) -> dict[str, Any] | None:
         observer, threads, began = self._observer, threading.active_count(), cpu_seconds()
