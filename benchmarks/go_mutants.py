@@ -9,7 +9,6 @@ into a module of its own. It fails if any verdict differs.
 import argparse
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -17,7 +16,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measure import measure
+from measure import children_cpu, measure
 
 from bothwrong.exams.languages.go.toolchain import build_cache
 from bothwrong.sandbox import Access, Limits, Sandbox
@@ -47,10 +46,6 @@ def go_test(folder: Path, limiter: Path) -> str:
     if b"[build failed]" in done.stdout or b"[setup failed]" in done.stdout:
         return "rejected"
     return "killed" if done.returncode else "survived"
-
-
-def children_cpu() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def insist_that_stopped_runs_count() -> None:

@@ -1,6 +1,7 @@
 """Runs a command as its own process, and measures it whole."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -14,6 +15,10 @@ class Usage:
     seconds: float
     cpu_seconds: float
     megabytes: float
+
+
+def children_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def measure(command: Sequence[str | Path], output: Path) -> Usage:

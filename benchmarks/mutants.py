@@ -8,7 +8,6 @@ import argparse
 import ctypes
 import json
 import os
-import resource
 import subprocess
 import sys
 from collections import Counter
@@ -17,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from measure import children_cpu
 from mutants_projects import HELD_OUT, TUNED_ON, Project, environment
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -55,11 +55,6 @@ def timed(command: list[str | Path], folder: Path) -> tuple[bytes, float]:
     if done.returncode:
         sys.exit((done.stdout + done.stderr)[-3000:].decode(errors="replace"))
     return done.stdout, children_cpu() - cpu
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def bothwrong(project: Project, work: Path, *flags: str) -> Graded:

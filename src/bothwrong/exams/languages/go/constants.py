@@ -1,14 +1,13 @@
 """Constants that one file keeps to itself, so that its functions can declare a mutant locally."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from bothwrong.exams.languages.go.names import SOURCES, words_in
+from bothwrong.exams.languages.go.names import words_in
 from bothwrong.exams.languages.go.rewriting import parse
 from bothwrong.exams.languages.syntax import descend, field, parts, text
-from bothwrong.exams.snapshot import Snapshot
+from bothwrong.exams.snapshot import Entry
 from bothwrong.exams.source import text_of
 
 _NAMELESS = ("_literal", "_content", "_sequence", "_expression", "expression_list", "comment")
@@ -33,11 +32,7 @@ def is_nameless(value: str) -> bool:
     return all(node.type.endswith(_NAMELESS) for node in descend(values[0]))
 
 
-def words_beside(path: str, snapshot: Snapshot) -> set[str]:
-    """Of the folder's other source files. Assembly knows a constant as `const_name`."""
-    folder = PurePosixPath(path).parent
-    others = (PurePosixPath(other) for other in snapshot.files() if other != path)
-    sources = (f for f in others if f.parent == folder and f.suffix.lower() in SOURCES)
-    data = b"\n".join(snapshot.entries[str(file)].data for file in sources)
-    words = words_in(text_of(data))
+def named_in(sources: list[Entry]) -> set[str]:
+    """Assembly knows a constant as `const_name`."""
+    words = words_in(text_of(b"\n".join(source.data for source in sources)))
     return words | {word.removeprefix("const_") for word in words}

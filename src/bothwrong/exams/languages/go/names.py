@@ -1,5 +1,6 @@
 """What Go code refers to, by name alone. Without types, each answer errs toward too much."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,10 +10,10 @@ from tree_sitter import Node
 
 from bothwrong.exams.languages.go.rewriting import parse
 from bothwrong.exams.languages.syntax import descend, field, text
-from bothwrong.exams.snapshot import Snapshot
+from bothwrong.exams.snapshot import Entry, Snapshot
 from bothwrong.exams.source import text_of
 
-SOURCES = (".go", ".s", ".h")
+_SOURCES = (".go", ".s", ".h")
 FUNCTIONS = ("function_declaration", "method_declaration")
 _WORD = re.compile(r"[^\W\d]\w*")
 _DECLARES = re.compile(r":=|\b(?:var|const|type)\b")
@@ -62,6 +63,16 @@ def go_files(snapshot: Snapshot) -> Mapping[PurePosixPath, list[bytes]]:
         if path.endswith(".go") and not path.startswith("vendor/"):
             found[PurePosixPath(path).parent].append(snapshot.entries[path].data)
     return found
+
+
+def sources_beside(path: str, snapshot: Snapshot) -> list[Entry]:
+    """The other Go and assembly files of its folder, links among them."""
+    folder = posixpath.dirname(path)
+    return [
+        entry
+        for other, entry in snapshot.entries.items()
+        if other != path and other.lower().endswith(_SOURCES) and posixpath.dirname(other) == folder
+    ]
 
 
 def measuring_tests(snapshot: Snapshot) -> set[str]:

@@ -43,7 +43,9 @@ class Safety:
         self._package = names.Package.at(snapshot, PurePosixPath(source.path).parent)
         self._initialisers = self._package.initialisers()
         counting = self._package.frame_counters()
-        plain = not tree.root.has_error and _is_plain(source, imports, snapshot)
+        beside = names.sources_beside(source.path, snapshot)
+        is_all_read = not any(S_ISLNK(entry.mode) for entry in beside)  # Go follows a link
+        plain = is_all_read and not tree.root.has_error and _is_plain(source, imports, snapshot)
         self._bodies = [
             (tree.offset(body.start_byte), tree.offset(body.end_byte), node)
             for node in declarations
@@ -54,11 +56,11 @@ class Safety:
             (tree.offset(node.start_byte), tree.offset(node.end_byte), node)
             for node in _strings_of_variables(declarations if plain else [])
         ]
-        beside = constants.words_beside(source.path, snapshot)
+        shared = constants.named_in(beside)
         self._constants = [
             (tree.offset(value.start_byte), tree.offset(value.end_byte), name)
             for name, value in constants.unexported(declarations)
-            if name not in beside and constants.is_nameless(text(value))
+            if name not in shared and constants.is_nameless(text(value))
         ]
 
     def variant(self, mutant: Mutant) -> Variant | None:
@@ -155,14 +157,7 @@ def _is_plain(source: Source, imports: list[Node], snapshot: Snapshot) -> bool:
         or PREFIX in source.text
         or _RENUMBERED.search(source.text)
         or _is_embedded(PurePosixPath(source.path), snapshot)
-        or _has_linked_source(PurePosixPath(source.path).parent, snapshot)
     )
-
-
-def _has_linked_source(folder: PurePosixPath, snapshot: Snapshot) -> bool:
-    """Go follows the link, and nothing here has read what it leads to."""
-    links = (PurePosixPath(path) for path, one in snapshot.entries.items() if S_ISLNK(one.mode))
-    return any(link.parent == folder and link.suffix.lower() in names.SOURCES for link in links)
 
 
 def _is_embedded(file: PurePosixPath, snapshot: Snapshot) -> bool:

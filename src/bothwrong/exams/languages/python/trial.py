@@ -29,7 +29,7 @@ class Result(msgspec.Struct):
     changes: list[str | None] = []  # before and after each checked test, and at the end
     hits: list[int] = []
     is_steady: bool = False  # in the same fork it failed again, then passed on the original
-    other_tests: bool = False  # collecting a file again failed, or gave other tests
+    other_tests: bool = False  # collecting a file again failed, gave other tests, or left state
     stray_error: bool = False
     all_skipped: bool = False
 
@@ -98,7 +98,7 @@ class Trial:
         return by_tidy or self._scout([n for n in cheap if n in untidy], tidy=False)
 
     def _by_stale_tests(self, stale: set[int]) -> Verdict | None:
-        """As collected without the mutant, they only suggest which file to collect again."""
+        """As collected without the mutant, they only suggest a test to try in a new fork."""
         if not (tests := self._survey.cheap_tests(stale - self._known.real, self._neighbours)):
             return None
         result = self._forks.scout(tests, tidy=False)

@@ -187,11 +187,13 @@ class Locator:
         }
 
     def _is_repeatable(self, file: str) -> bool:
+        if file in self._observer.set_environment:
+            return False
         if file not in self._repeatable:
             items = [item for item in self._items if str(item.path) == file]
             check = partial(is_repeatable, items, self._observer.early[file], self._watch)
             self._repeatable[file] = bool(self._channel.fork(check).result)
-        return self._repeatable[file] and file not in self._observer.set_environment
+        return self._repeatable[file]
 
     @cached_property
     def _searching_tests(self) -> set[int]:

@@ -18,13 +18,18 @@ FIRST_MARKS = pytest.StashKey["list[pytest.Mark]"]()  # those that a test had wh
 
 def collect_anew(items: Collection[pytest.Item], watch: Watch) -> dict[str, pytest.Item] | None:
     """All the tests of these tests' files, by name. None if that changed anything else."""
-    environment, modules = dict(os.environ), {getattr(item, "module", None) for item in items}
+    environment, modules = dict(os.environ), modules_of(items)
     found = _collected(items)
     _show_in_packages(modules)
     if watch.has_changed() or environment != dict(os.environ):
         return None
-    _show_in_packages({getattr(item, "module", None) for item in found.values()})
+    _show_in_packages(modules_of(found.values()))
     return found
+
+
+def modules_of(items: Iterable[pytest.Item]) -> list[Any]:
+    """Each once, in order. A doctest has none."""
+    return list(dict.fromkeys(filter(None, (getattr(item, "module", None) for item in items))))
 
 
 def _collected(items: Collection[pytest.Item]) -> dict[str, pytest.Item]:
@@ -61,7 +66,7 @@ def _assigns_into(node: ast.AST) -> bool:
 
 
 def _show_in_packages(modules: Iterable[Any]) -> None:
-    for module in filter(None, modules):
+    for module in modules:
         package, _, name = module.__name__.rpartition(".")
         if hasattr(sys.modules.get(package), name):
             setattr(sys.modules[package], name, module)

@@ -21,7 +21,7 @@ from .calling import (
 from .fixtures import SharedFixtures
 from .parameters import sort_out
 from .probing import take_hits
-from .recollecting import collect_anew
+from .recollecting import collect_anew, modules_of
 from .state import Watch
 
 _REPEATS = 2
@@ -53,15 +53,14 @@ class TestRunner:
 
     def collect_again(self, files: set[str], numbers: Sequence[int]) -> bool:
         """Imports all the files anew, if these tests need one. False unless it goes as before."""
-        stale = {n: item for n, item in enumerate(self.items) if files and str(item.path) in files}
-        if stale.keys().isdisjoint(numbers):
+        if not any(str(self.items[number].path) in files for number in numbers):
             return True
+        stale = {n: item for n, item in enumerate(self.items) if str(item.path) in files}
         self.watch.settle()
         found = collect_anew(stale.values(), self.watch)
         if not found or set(found) != {item.nodeid for item in stale.values()}:
             return False
-        modules = dict.fromkeys(getattr(item, "module", None) for item in found.values())
-        self.watch.settle(*map(self.watch.namespace_of, filter(None, modules)))
+        self.watch.settle(*map(self.watch.namespace_of, modules_of(found.values())))
         own = sort_out(found.values(), self.watch)
         for number, old in stale.items():
             self.items[number] = new = _without_tracebacks(found[old.nodeid])
