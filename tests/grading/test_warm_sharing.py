@@ -270,6 +270,12 @@ CASES = {
         ("1", "2", "killed"),
         HANDED_ON,
     ),
+    "a value that collection hands to a test that runs the mutant": (
+        ONE,
+        "import cfg\ndef test_b(): assert cfg.D['v'] == lib.f()",
+        ("1", "2", "survived"),
+        HANDED_ON,
+    ),
     "a default that collection puts in the environment": (
         ONE,
         "import os\nos.environ.setdefault('V', str(lib.f()))\n"

@@ -53,6 +53,8 @@ class Forks(Protocol):
 
     def scout(self, tests: Sequence[int], tidy: bool) -> Result: ...
 
+    def collects_cleanly(self) -> bool: ...
+
     def collect_again(self, source: Source, text: str, files: Files | None) -> Run: ...
 
 
@@ -82,14 +84,19 @@ class Trial:
         covering = self._survey.covering(place)
         in_any_order = set() if self._survey.may_be_undone(place) else covering
         verdict = (
-            self._by_scouting(in_any_order - stale)
+            self._despite_collection(self._by_scouting(in_any_order - stale))
             or self._by_stale_tests(in_any_order & stale)
-            or self._by_likely_killers(in_any_order - stale)
+            or self._despite_collection(self._by_likely_killers(in_any_order - stale))
             or self._by_covering_tests(covering | stale)
             or self._by_whole_suite()
         )
         is_open = verdict is _SURVIVED and self._survey.has_last_word
         return self._by_importing_again() if is_open else verdict
+
+    def _despite_collection(self, kill: Verdict | None) -> Verdict | None:
+        """The test met what the original left at collection, and the mutant may leave another."""
+        is_doubtful = kill and self._place.files and not self._forks.collects_cleanly()
+        return self._by_importing_again() if is_doubtful else kill
 
     def _by_scouting(self, covering: set[int]) -> Verdict | None:
         cheap = self._survey.cheap_tests(covering - self._known.real, self._neighbours)

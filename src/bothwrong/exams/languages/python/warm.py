@@ -81,6 +81,11 @@ class Warm:
             raise UnsureError("the server was lost")
         return result
 
+    def collects_cleanly(self) -> bool:
+        """Whether collecting its test files with the mutant leaves nothing outside them."""
+        request = {"do": "collects_cleanly", "limit": self._case_limit}
+        return bool(self._server.ask(request, bool, self._limits))
+
     def collect_again(self, source: Source, text: str, files: Files | None) -> Run:
         return self.runner.files(source, text, files, self._limits, self._case_limit)
 

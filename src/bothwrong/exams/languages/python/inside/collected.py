@@ -6,6 +6,7 @@ import gc
 import linecache
 import os
 import re
+import signal
 import sys
 import threading
 from collections.abc import Generator
@@ -21,7 +22,7 @@ from .hidden import note_seeding
 from .locating import Located, Locator
 from .observing import Observer
 from .probing import take_hits
-from .recollecting import FIRST_MARKS
+from .recollecting import FIRST_MARKS, collect_anew
 from .running import TestRunner
 from .scouting import Scout
 from .serving import Channel, run_pytest
@@ -115,6 +116,16 @@ class Server:
     def _scout(self, tests: list[int], limit: float, tidy: bool) -> dict[str, Any]:
         assert self._located
         return self._scouts[tidy].look(self._located, tests, limit)
+
+    def _collects_cleanly(self, limit: float) -> bool:
+        return bool(self._channel.fork(partial(self._collect_with_mutant, limit)).result)
+
+    def _collect_with_mutant(self, limit: float) -> bool:
+        assert self._located
+        self._located.install()
+        signal.setitimer(signal.ITIMER_PROF, limit)
+        stale = self._runner.tests_in(self._located.files)
+        return collect_anew(stale.values(), self._runner.watch) is not None
 
     def _run(self, **request: Any) -> dict[str, Any]:
         forked = self._channel.fork(partial(self._in_fork, **request))

@@ -19,6 +19,7 @@ FIRST_MARKS = pytest.StashKey["list[pytest.Mark]"]()  # those that a test had wh
 def collect_anew(items: Collection[pytest.Item], watch: Watch) -> dict[str, pytest.Item] | None:
     """All the tests of these tests' files, by name. None if that changed anything else."""
     environment, modules = dict(os.environ), modules_of(items)
+    watch.settle()
     found = _collected(items)
     _show_in_packages(modules)
     if watch.has_changed() or environment != dict(os.environ):

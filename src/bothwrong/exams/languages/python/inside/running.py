@@ -51,12 +51,14 @@ class TestRunner:
         self._is_read = False
         take_hits()
 
+    def tests_in(self, files: set[str]) -> dict[int, pytest.Item]:
+        return {number: item for number, item in enumerate(self.items) if str(item.path) in files}
+
     def collect_again(self, files: set[str], numbers: Sequence[int]) -> bool:
         """Imports all the files anew, if these tests need one. False unless it goes as before."""
         if not any(str(self.items[number].path) in files for number in numbers):
             return True
-        stale = {n: item for n, item in enumerate(self.items) if str(item.path) in files}
-        self.watch.settle()
+        stale = self.tests_in(files)
         found = collect_anew(stale.values(), self.watch)
         if not found or set(found) != {item.nodeid for item in stale.values()}:
             return False
