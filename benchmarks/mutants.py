@@ -47,6 +47,7 @@ def timed(command: list[str | Path], folder: Path) -> tuple[bytes, float]:
     """Output and CPU seconds. Orphans fall to this process, so that they count too."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    env["OMP_WAIT_POLICY"] = "PASSIVE"  # bothwrong sets it for its tests, so mutmut gets it too
     cpu = children_cpu()
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
     with suppress(ChildProcessError):

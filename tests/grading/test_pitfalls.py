@@ -89,6 +89,16 @@ def test_a_destructive_mutant_harms_only_its_copy(graded, tmp_path, fresh):
     assert contents(tmp_path / "project") == before
 
 
+@both_routes
+@pytest.mark.parametrize("stated", ["", "ACTIVE"])
+def test_idle_threads_wait_passively_unless_told_otherwise(graded, tmp_path, stated, fresh):
+    if stated:
+        projects.write(tmp_path, {"bothwrong.toml": f"[exam.env]\nOMP_WAIT_POLICY = '{stated}'"})
+    check = f"    import os\n    assert os.environ['OMP_WAIT_POLICY'] == '{stated or 'PASSIVE'}'\n"
+    result = graded(PROJECT | {"test_lib.py": TEST + check}, KILLED, SURVIVES, fresh=fresh)
+    assert statuses(result) == ["killed", "survived"]
+
+
 def test_an_interrupt_leaves_no_mutant_and_no_copy(tmp_path):
     projects.need_sandbox()
     waits = "def test_wait():\n    import time\n    open('begun', 'w')\n    time.sleep(600)\n"

@@ -13,6 +13,8 @@ from bothwrong.exams.snapshot import FOLDER, Entry, Snapshot
 from bothwrong.sandbox import Access, Limits, Process, Ran, Sandbox
 
 _LARGEST_REPORT = 256 << 20
+# Runs share the cores, so an OpenMP thread that spins while idle takes time from another run.
+_DEFAULTS = {"NO_COLOR": "1", "OMP_WAIT_POLICY": "PASSIVE"}
 _Stamp = tuple[int, ...]
 
 
@@ -116,9 +118,9 @@ class Workspace:
             self._adopt(path.relative_to(self.base).as_posix())
 
     def _env(self, env: Mapping[str, str] | None) -> dict[str, str]:
-        own = {"HOME": str(self.base / "home"), "TMPDIR": str(self.base / "tmp"), "NO_COLOR": "1"}
+        own = {"HOME": str(self.base / "home"), "TMPDIR": str(self.base / "tmp")}
         stated = {name: str(value) for name, value in self.settings.env.items()}
-        return {**own, **stated, **(env or {})}
+        return {**_DEFAULTS, **own, **stated, **(env or {})}
 
     def _strays(self, folder: str, at: str, intact: set[str]) -> Iterator[str]:
         with os.scandir(folder) as listing:
