@@ -134,7 +134,7 @@ class Watch:
         while waiting and len(self._labels) <= _MOST_OBJECTS:
             parent = waiting.pop()
             held = contents(parent)
-            for child in [one for one in held if type(one) not in LEAVES]:
+            for child in held:
                 if not _is_constant(child) and self._is_new(child, label):
                     self._look_into(child, story)
                     if self._is_open(child):
